@@ -1,0 +1,41 @@
+// Package model is what a snapshot keeps of each object, and what the dump did not hold.
+package model
+
+import corev1 "k8s.io/api/core/v1"
+
+// Pod is one pod: the few facts that are its own, and the part that it shares with its replicas.
+type Pod struct {
+	// Shared holds the namespace, labels, the annotations that are read, the controller reference, the
+	// pruned spec and, only where they differ from the spec, the resources in the status and the resize
+	// conditions. It has no name and no node name. Replicas point to the same value, so the pointer is a
+	// cache key. It must not be changed.
+	Shared *corev1.Pod
+
+	Name          string
+	NodeName      string
+	NominatedNode string
+	// PinnedTo is the one node that a DaemonSet pod's required affinity names. The pin is cut from Shared.
+	PinnedTo string
+	Phase    corev1.PodPhase
+
+	// Created, Started and Deleted (the deletionTimestamp) are Unix seconds, or 0 where unset.
+	Created, Started, Deleted int64
+
+	Ready         bool
+	HasFinalizers bool
+	// Edited is true where the spec changed after creation, as it does in a resize.
+	Edited bool
+	Origin Origin
+}
+
+// Origin says how much is known of a pod.
+type Origin uint8
+
+const (
+	// FromObject is a whole Pod object.
+	FromObject Origin = iota
+	// FromDescription is a row of "kubectl describe nodes": only cpu and memory are known.
+	FromDescription
+	// FromListing is an entry in a must-gather's list of running pods: only cpu is known.
+	FromListing
+)

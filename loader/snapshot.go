@@ -1,0 +1,89 @@
+package loader
+
+import (
+	"iter"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"headroom/loader/internal/model"
+)
+
+// Snapshot is one cluster as its dumps show it. It never changes, and is safe for concurrent use.
+// The values that it hands out are pruned and shared: read them, and copy before any change.
+type Snapshot struct {
+	pods     []*Pod
+	objects  []metav1.Object
+	coverage Coverage
+}
+
+// Kind is every type of object that a snapshot keeps, pods apart.
+type Kind interface {
+	corev1.Node | corev1.Namespace | corev1.Service | corev1.LimitRange | corev1.ResourceQuota |
+		corev1.PersistentVolume | corev1.PersistentVolumeClaim | corev1.ReplicationController |
+		appsv1.Deployment | appsv1.ReplicaSet | appsv1.StatefulSet | appsv1.DaemonSet |
+		batchv1.Job | batchv1.CronJob | policyv1.PodDisruptionBudget |
+		schedulingv1.PriorityClass | nodev1.RuntimeClass |
+		storagev1.StorageClass | storagev1.CSINode | storagev1.CSIDriver |
+		storagev1.CSIStorageCapacity | storagev1.VolumeAttachment |
+		SchedulerConfig | ClusterVersion | ClusterOperator | MachineConfigPool | NodeMetrics | PodMetrics
+}
+
+// Objects yields the snapshot's objects of one kind, by namespace and then name.
+func Objects[K Kind](s *Snapshot) iter.Seq[*K] {
+	return func(yield func(*K) bool) {
+		for _, object := range s.objects {
+			if typed, ok := any(object).(*K); ok && !yield(typed) {
+				return
+			}
+		}
+	}
+}
+
+// Holds reports whether the snapshot is known to have every object of a kind in a namespace, so that
+// finding none means that there is none. The namespace is "" for a kind that has none.
+func Holds[K Kind](s *Snapshot, _ string) bool {
+	for range Objects[K](s) {
+		return true
+	}
+	return false
+}
+
+// Pods yields every pod, in any phase, by namespace and then name.
+func (s *Snapshot) Pods() iter.Seq[*Pod] { return slices.Values(s.pods) }
+
+// Coverage says where the snapshot came from and what it lacks.
+func (s *Snapshot) Coverage() Coverage { return s.coverage }
+
+type (
+	// Pod is one pod: the few facts that are its own, and the part that it shares with its replicas.
+	Pod = model.Pod
+	// Coverage says where a snapshot came from and what it is known to lack.
+	Coverage = model.Coverage
+	// SchedulerConfig is OpenShift's Scheduler.
+	SchedulerConfig = model.SchedulerConfig
+	// ClusterVersion is OpenShift's ClusterVersion.
+	ClusterVersion = model.ClusterVersion
+	// ClusterOperator is OpenShift's ClusterOperator.
+	ClusterOperator = model.ClusterOperator
+	// MachineConfigPool is OpenShift's MachineConfigPool.
+	MachineConfigPool = model.MachineConfigPool
+	// NodeMetrics is one node's measured usage.
+	NodeMetrics = model.NodeMetrics
+	// PodMetrics is one pod's measured usage.
+	PodMetrics = model.PodMetrics
+)
+
+// The values of a Pod's Origin.
+const (
+	FromObject      = model.FromObject
+	FromDescription = model.FromDescription
+	FromListing     = model.FromListing
+)
