@@ -1,0 +1,92 @@
+package render
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Amount is a number as people read it: "1,204", "3.25" (cores, exact, without the word),
+// "15.6 GiB", "87%" or "1h 30m".
+func Amount(unit Unit, n int64) string {
+	switch unit {
+	case Millicores:
+		return cores(n, coreDecimals(n))
+	case Bytes:
+		return binarySize(n)
+	case Seconds:
+		return duration(n)
+	}
+	sign, size := splitSign(n)
+	if unit == Percent {
+		return sign + grouped(size) + "%"
+	}
+	return sign + grouped(size)
+}
+
+func count(n int) string { return Amount(Count, int64(n)) }
+
+func splitSign(n int64) (sign string, size uint64) {
+	if n < 0 {
+		return "-", -uint64(n)
+	}
+	return "", uint64(n)
+}
+
+func grouped(n uint64) string {
+	digits := strconv.FormatUint(n, 10)
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+func coreDecimals(millicores int64) int {
+	decimals := 3
+	for ; decimals > 0 && millicores%10 == 0; millicores /= 10 {
+		decimals--
+	}
+	return decimals
+}
+
+func cores(millicores int64, decimals int) string {
+	sign, size := splitSign(millicores)
+	whole := sign + grouped(size/1000)
+	if decimals == 0 {
+		return whole
+	}
+	return whole + "." + strconv.FormatUint(1000+size%1000, 10)[1:1+decimals]
+}
+
+func binarySize(bytes int64) string {
+	if bytes == 0 {
+		return "0"
+	}
+	sign, size := splitSign(bytes)
+	units := []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}
+	value := float64(size)
+	for math.Round(value*10) >= 10240 {
+		value /= 1024
+		units = units[1:]
+	}
+	return sign + strings.TrimSuffix(strconv.FormatFloat(value, 'f', 1, 64), ".0") + " " + units[0]
+}
+
+func duration(seconds int64) string {
+	if seconds == 0 {
+		return "0s"
+	}
+	sign, left := splitSign(seconds)
+	var parts []string
+	for _, unit := range []struct {
+		seconds uint64
+		suffix  string
+	}{{86400, "d"}, {3600, "h"}, {60, "m"}, {1, "s"}} {
+		if left >= unit.seconds {
+			parts = append(parts, fmt.Sprint(left/unit.seconds, unit.suffix))
+			left %= unit.seconds
+		}
+	}
+	return sign + strings.Join(parts, " ")
+}
