@@ -28,6 +28,8 @@ type Result struct {
 	Pod *corev1.Pod
 	// Refusal is the API server's reason, less its `pods "name" is forbidden: ` prefix.
 	Refusal string
+	// Invalid is true where validation refused the pod: the prefix is then `Pod "name" is invalid: `.
+	Invalid bool
 	// Unknown names each object that the pod needs and the snapshot lacks, such as `PriorityClass "high"`.
 	Unknown []string
 }
