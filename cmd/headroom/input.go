@@ -1,0 +1,188 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"headroom/cmd/headroom/internal/demo"
+	"headroom/loader"
+)
+
+const (
+	stdinPath        = "-"
+	snapshotReader   = "the snapshot"
+	snapshotVariable = "HEADROOM_SNAPSHOT"
+
+	// dumpCommand captures every built-in kind that headroom reads.
+	dumpCommand = "kubectl get -A -o json " +
+		"nodes,pods,ns,svc,pdb,pv,pvc,limits,quota,rc,deploy,rs,sts,ds,jobs,cj,pc," +
+		"runtimeclasses,sc,csinodes,csidrivers,csistoragecapacities,volumeattachments > cluster.json"
+)
+
+// input is a command's snapshot arguments, and the other files that it reads.
+type input struct {
+	app *app
+	cmd *cobra.Command
+
+	demo, skipDamaged, quiet bool
+
+	// paths are the snapshot's: the arguments, or else what stands in for them.
+	paths []string
+	// outputs are the files that the command will write, none of which may be read.
+	outputs []string
+	// stdinReader names what has taken standard input.
+	stdinReader string
+	progress    *progress
+}
+
+// newInput adds the flags of a command that reads a snapshot.
+func newInput(app *app, cmd *cobra.Command) *input {
+	in := &input{app: app, cmd: cmd}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.BoolVar(&in.demo, "demo", false, "use the small built-in cluster in place of a snapshot")
+	flags.BoolVar(&in.skipDamaged, "skip-damaged", false, "go on past a damaged file, as a partial snapshot")
+	flags.BoolVarP(&in.quiet, "quiet", "q", false, "show no progress")
+	in.completeFromSnapshot()
+	return in
+}
+
+// open checks the snapshot arguments, and starts the progress display, which the caller must stop.
+func (in *input) open(ctx context.Context, args, outputs []string) error {
+	in.outputs = outputs
+	if err := in.suggestNodeFlag(ctx, args); err != nil {
+		return err
+	}
+	if in.demo && len(args) > 0 {
+		return usageErrorf(in.cmd, "--demo stands in for a snapshot: give either it or %s", args[0])
+	}
+	in.paths = in.orDefault(args)
+	if !in.quiet && in.app.errIsTerminal && in.app.getenv("TERM") != "dumb" {
+		in.progress = startProgress(in.app.err, progressDelay)
+	}
+	return nil
+}
+
+// orDefault returns the paths, or $HEADROOM_SNAPSHOT where there are none.
+func (in *input) orDefault(paths []string) []string {
+	if path := in.app.getenv(snapshotVariable); path != "" && len(paths) == 0 && !in.demo {
+		return []string{path}
+	}
+	return paths
+}
+
+// snapshot reads the cluster that the command line names.
+func (in *input) snapshot(ctx context.Context) (*loader.Snapshot, error) {
+	switch {
+	case in.demo:
+		return loadDemo(ctx)
+	case len(in.paths) > 0:
+		return in.load(ctx, in.paths)
+	case in.stdinReader == "" && in.app.hasPipedData():
+		return in.load(ctx, []string{stdinPath})
+	}
+	return nil, usageErrorf(in.cmd, "no snapshot: name a file, a folder or an archive, set $%s, or try --demo.\n"+
+		"Take a snapshot with:\n  %s", snapshotVariable, dumpCommand)
+}
+
+// load merges the paths into one snapshot.
+func (in *input) load(ctx context.Context, paths []string) (*loader.Snapshot, error) {
+	if err := in.claim(snapshotReader, paths); err != nil {
+		return nil, err
+	}
+	defer in.progress.stage("Working", counting)
+	return loader.Load(ctx, paths, loader.Options{
+		Stdin:       in.app.in,
+		SkipDamaged: in.skipDamaged,
+		Progress:    in.progress.stage("Reading", inBytes),
+	})
+}
+
+// manifests reads the files that -f names.
+func (in *input) manifests(ctx context.Context, paths []string) ([]loader.Manifest, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	if err := in.claim("-f", paths); err != nil {
+		return nil, err
+	}
+	return loader.ReadManifests(ctx, paths, loader.Options{Stdin: in.app.in})
+}
+
+// claim must come before any of the user's paths is read. Standard input has one reader, and no input is an output.
+func (in *input) claim(reader string, paths []string) error {
+	for _, path := range paths {
+		if path != stdinPath {
+			if err := checkNotOverwritten(path, in.outputs); err != nil {
+				return err
+			}
+			continue
+		}
+		other := in.stdinReader
+		if other == "" && reader != snapshotReader && slices.Contains(in.paths, stdinPath) {
+			other = snapshotReader
+		}
+		if other != "" {
+			return usageErrorf(in.cmd, "standard input can be read only once, but both %s and %s name it: save one to a file", other, reader)
+		}
+		in.stdinReader = reader
+	}
+	return nil
+}
+
+// suggestNodeFlag catches kubectl's habit of "drain worker1", where an argument here is a snapshot.
+func (in *input) suggestNodeFlag(ctx context.Context, args []string) error {
+	if in.cmd.Flags().Lookup("node") == nil {
+		return nil
+	}
+	var present, missing []string
+	for _, arg := range args {
+		if _, err := os.Stat(arg); arg != stdinPath && errors.Is(err, fs.ErrNotExist) {
+			missing = append(missing, arg)
+		} else {
+			present = append(present, arg)
+		}
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	snapshot := in.peek(ctx, present)
+	for _, arg := range missing {
+		name := strings.TrimPrefix(arg, "node/")
+		if snapshot != nil && slices.Contains(nodeNames(snapshot), name) {
+			return fmt.Errorf("%s is a node, but every argument is a snapshot: write --node %s", arg, name)
+		}
+		if snapshot == nil && !strings.ContainsAny(name, `./\`) && !in.cmd.Flags().Changed("node") {
+			return fmt.Errorf("%s: no such file or folder. Every argument is a snapshot: if this is a node, write --node %s", arg, name)
+		}
+	}
+	return nil
+}
+
+// peek reads the snapshot for a hint or a completion, never from standard input. It is nil where there is none.
+func (in *input) peek(ctx context.Context, args []string) *loader.Snapshot {
+	paths := slices.DeleteFunc(slices.Clone(in.orDefault(args)), func(path string) bool { return path == stdinPath })
+	var snapshot *loader.Snapshot
+	if in.demo {
+		snapshot, _ = loadDemo(ctx)
+	} else if len(paths) > 0 {
+		snapshot, _ = loader.Load(ctx, paths, loader.Options{SkipDamaged: true})
+	}
+	return snapshot
+}
+
+func loadDemo(ctx context.Context) (*loader.Snapshot, error) {
+	dump, err := demo.Dump()
+	if err != nil {
+		return nil, err
+	}
+	return loader.Load(ctx, []string{stdinPath}, loader.Options{Stdin: bytes.NewReader(dump), StdinName: "demo cluster"})
+}

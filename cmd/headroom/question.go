@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"headroom/analyzer"
+	"headroom/report"
+)
+
+// question is what a command adds to the common flags, inputs and outputs.
+type question struct {
+	// ask checks the command's own flags, then reads what it needs through the request, and answers.
+	ask func(ctx context.Context, r *request) (analyzer.Result, error)
+	// tables names the report's tables for --table, the main one first.
+	tables []string
+	// formats are those that the command has beyond the common ones.
+	formats []report.Format
+	// exitCode, if set, replaces verdictExitCode.
+	exitCode func(analyzer.Result) int
+}
+
+// request is one run of a question.
+type request struct {
+	*input
+	// options is what the common flags ask of the analyzer.
+	options analyzer.Options
+}
+
+// question completes a command that reads a snapshot and writes a report. Call it after adding the command's own
+// flags, which the help then lists first.
+func (a *app) question(cmd *cobra.Command, q question) *cobra.Command {
+	r := &request{input: newInput(a, cmd)}
+	out := newOutput(a, cmd, q.formats, q.tables)
+	flags := cmd.Flags()
+	flags.BoolVar(&r.options.AssumeComplete, "assume-complete", false, "take what the snapshot lacks to be absent from the cluster")
+	flags.BoolVar(&r.options.AsIs, "as-is", false, "do not let terminating and Pending pods settle first")
+	if q.exitCode == nil {
+		q.exitCode = verdictExitCode
+	}
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		if err := out.check(); err != nil {
+			return err
+		}
+		if err := r.open(ctx, args, out.files); err != nil {
+			return err
+		}
+		defer r.progress.stop()
+		result, err := q.ask(ctx, r)
+		if err != nil {
+			return err
+		}
+		if err := out.write(ctx, result, r.progress); err != nil {
+			return err
+		}
+		a.exitCode = q.exitCode(result)
+		return nil
+	}
+	return cmd
+}

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// app is what every command shares.
+type app struct {
+	streams
+	// name is what the user types to run the program.
+	name string
+	// exitCode is set by the command that gave an answer.
+	exitCode int
+}
+
+func newRootCommand(app *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "headroom",
+		Short: "Answer Kubernetes capacity and what-if questions from a saved snapshot",
+		Long: `Answer Kubernetes capacity and what-if questions from a saved snapshot.
+
+A snapshot is a kubectl dump, a must-gather or a support bundle: a file, a folder,
+an archive, or - for standard input. Nothing here ever contacts a cluster.
+
+Take one with:
+  ` + dumpCommand + `
+
+Exit codes: 0 safe, or an answer without a verdict; 1 degraded, blocked or refused;
+2 no answer; 3 safe as far as the snapshot shows, but not verified.`,
+		Example: `  headroom capacity --demo
+  headroom drain --demo --node worker1 --ignore-daemonsets`,
+		Version:       versionText(),
+		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: app.name},
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(
+		newVersionCommand(app),
+	)
+	root.SetIn(app.in)
+	root.SetOut(app.out)
+	root.SetErr(app.err)
+	root.SetVersionTemplate("headroom {{.Version}}\n")
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageErrorf(cmd, "%w", err) })
+	nameExamples(root, app.name)
+	return root
+}
+
+// Help lists the commands in the order in which they are added.
+func init() {
+	cobra.EnableCommandSorting = false //nolint:reassign // cobra's only switch for this
+}
+
+// invocation returns the name that the program runs under, and its arguments. Copied as kubectl-headroom it is a
+// plugin, and as kubectl_complete-headroom it is that plugin's completion helper.
+func invocation(argv []string) (name string, args []string) {
+	program, args := strings.TrimSuffix(filepath.Base(argv[0]), ".exe"), argv[1:]
+	for _, host := range []string{"kubectl", "oc"} {
+		if plugin, ok := strings.CutPrefix(program, host+"-"); ok {
+			return host + " " + plugin, args
+		}
+		if plugin, ok := strings.CutPrefix(program, host+"_complete-"); ok {
+			return host + " " + plugin, append([]string{cobra.ShellCompRequestCmd}, args...)
+		}
+	}
+	return "headroom", args
+}
+
+// nameExamples makes every example start with the name that the program runs under.
+func nameExamples(cmd *cobra.Command, name string) {
+	cmd.Example = strings.ReplaceAll(cmd.Example, "  headroom ", "  "+name+" ")
+	for _, child := range cmd.Commands() {
+		nameExamples(child, name)
+	}
+}
+
+// usageErrorf is a mistake on the command line, with a pointer to the help.
+func usageErrorf(cmd *cobra.Command, format string, args ...any) error {
+	return fmt.Errorf("%w\nSee '%s --help'", fmt.Errorf(format, args...), cmd.CommandPath())
+}

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/term"
+)
+
+// streams is the program's surroundings.
+type streams struct {
+	in       io.Reader
+	out, err io.Writer
+	getenv   func(string) string
+
+	// inIsPiped is true where standard input is a pipe or a file.
+	inIsPiped                    bool
+	outIsTerminal, errIsTerminal bool
+	// width is the terminal's, or 0 where standard output is not one.
+	width int
+}
+
+func systemStreams() streams {
+	s := streams{
+		in: os.Stdin, out: os.Stdout, err: os.Stderr, getenv: os.Getenv,
+		outIsTerminal: term.IsTerminal(int(os.Stdout.Fd())),
+		errIsTerminal: term.IsTerminal(int(os.Stderr.Fd())),
+	}
+	if info, err := os.Stdin.Stat(); err == nil {
+		s.inIsPiped = info.Mode()&os.ModeCharDevice == 0
+	}
+	if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil {
+		s.width = width
+	}
+	return s
+}
+
+// hasPipedData waits for the first byte of piped input. Schedulers and CI runners attach an empty pipe to everything.
+func (s *streams) hasPipedData() bool {
+	if !s.inIsPiped {
+		return false
+	}
+	buffered := bufio.NewReader(s.in)
+	s.in = buffered
+	_, err := buffered.Peek(1)
+	return !errors.Is(err, io.EOF)
+}
+
+// color reports whether standard output may carry colour.
+func (s *streams) color() bool {
+	return s.outIsTerminal && s.getenv("NO_COLOR") == "" && s.getenv("TERM") != "dumb" && acceptsEscapes(s.out)
+}
+
+// printable spells out the control characters in a message, so that a name from a dump cannot drive the terminal.
+func printable(message string) string {
+	var text strings.Builder
+	for _, r := range message {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			text.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			text.WriteRune(r)
+		}
+	}
+	return text.String()
+}

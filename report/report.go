@@ -1,0 +1,90 @@
+// Package report writes the analyzer's answers for people and for programs: as a terminal table, Markdown, CSV,
+// XLSX, HTML, JSON or YAML. The same result always gives the same bytes.
+package report
+
+import (
+	"fmt"
+	"io"
+
+	"headroom/analyzer"
+	"headroom/report/internal/render"
+)
+
+// Format is a way to write a report.
+type Format string
+
+// The formats.
+const (
+	// Table is text for a terminal.
+	Table Format = "table"
+	// Wide is Table with every column and table.
+	Wide Format = "wide"
+	// Headline is the answer alone, in a sentence or two.
+	Headline Format = "headline"
+	Markdown Format = "md"
+	// CSV carries one table, and no warnings.
+	CSV  Format = "csv"
+	XLSX Format = "xlsx"
+	HTML Format = "html"
+	JSON Format = "json"
+	YAML Format = "yaml"
+)
+
+// Options says how to write a report. The zero value gives a plain Table.
+type Options struct {
+	Format Format
+	// Table names the table that CSV carries; the result's main one by default.
+	Table string
+	// AllRows does not shorten long tables in a terminal or in Markdown.
+	AllRows bool
+	// Color allows a terminal's colours.
+	Color bool
+	// Width is the terminal's, in columns; 100 by default.
+	Width int
+	// Version is that of the program, for the reports that say what made them.
+	Version string
+}
+
+var renderers = map[Format]func(io.Writer, *render.Document, render.Options) error{
+	"":       render.Terminal,
+	Table:    render.Terminal,
+	Wide:     render.Terminal,
+	Headline: render.Headline,
+	Markdown: render.Markdown,
+	CSV:      render.CSV,
+	XLSX:     render.XLSX,
+	HTML:     render.HTML,
+}
+
+// Write writes the result of any of the analyzer's questions.
+func Write(w io.Writer, result analyzer.Result, opts Options) error {
+	switch opts.Format {
+	case JSON:
+		return writeJSON(w, result)
+	case YAML:
+		return writeYAML(w, result)
+	}
+	write, ok := renderers[opts.Format]
+	if !ok {
+		return fmt.Errorf("a %s report cannot be written as %q", result.Head().Kind, opts.Format)
+	}
+	doc, err := documentOf(result)
+	if err != nil {
+		return err
+	}
+	doc.Facts = append(snapshotFacts(result.Head().Snapshot, opts.Version), doc.Facts...)
+	if opts.Format != Headline {
+		doc.Warnings = warningsOf(result.Head())
+	}
+	return write(w, doc, render.Options{
+		AllRows: opts.AllRows, Wide: opts.Format == Wide, Color: opts.Color, Width: opts.Width, Table: opts.Table,
+	})
+}
+
+// documentOf lays a result out. Write adds the snapshot's facts and the warnings.
+func documentOf(result analyzer.Result) (*render.Document, error) {
+	switch result := result.(type) {
+	default:
+		return nil, fmt.Errorf("there is no report for a %T", result)
+	}
+}

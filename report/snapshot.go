@@ -1,0 +1,60 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"headroom/analyzer"
+	"headroom/report/internal/render"
+)
+
+// partialCodes are the warnings that say why a snapshot is partial.
+var partialCodes = []string{"missing-pods", "damaged-file"}
+
+// snapshotFacts says what an answer rests on.
+func snapshotFacts(snapshot analyzer.SnapshotSummary, version string) []render.Fact {
+	sources := make([]string, len(snapshot.Sources))
+	for i, source := range snapshot.Sources {
+		sources[i] = source.Name + " (" + source.Layout + ")"
+	}
+	holds := plural(snapshot.Nodes, "node") + ", " + plural(snapshot.Pods, "pod")
+	switch {
+	case snapshot.MissingPods > 0:
+		holds += "; partial, missing at least " + plural(snapshot.MissingPods, "pod")
+	case snapshot.Partial:
+		holds += "; partial"
+	}
+	taken := ""
+	if !snapshot.TakenAt.IsZero() {
+		taken = snapshot.TakenAt.UTC().Format("2006-01-02 15:04 UTC")
+	}
+	return slices.DeleteFunc([]render.Fact{
+		{Label: "Snapshot", Value: someOf(sources, 5)},
+		{Label: "Holds", Value: holds},
+		{Label: "Taken", Value: taken},
+		{Label: "Kubernetes", Value: snapshot.Kubernetes},
+		{Label: "OpenShift", Value: snapshot.OpenShift},
+		{Label: "Made by", Value: strings.TrimSpace("headroom " + version)},
+	}, func(fact render.Fact) bool { return fact.Value == "" })
+}
+
+// warningsOf puts a partial snapshot ahead of the answer, so that nobody reads it as a roomy cluster.
+func warningsOf(head *analyzer.Header) []render.Warning {
+	var warnings []render.Warning
+	led := false
+	for _, warning := range head.Warnings {
+		shown := render.Warning{Code: warning.Code, Message: warning.Message, Remedy: warning.Remedy}
+		shown.Leading = head.Snapshot.Partial && slices.Contains(partialCodes, warning.Code)
+		if shown.Leading && !led && !strings.Contains(strings.ToLower(shown.Message), "partial") {
+			shown.Message = "This snapshot is partial. " + shown.Message
+		}
+		led = led || shown.Leading
+		warnings = append(warnings, shown)
+	}
+	if head.Snapshot.Partial && !led {
+		warnings = slices.Insert(warnings, 0, render.Warning{
+			Code: partialCodes[0], Message: "This snapshot is partial: pods are missing from it.", Leading: true,
+		})
+	}
+	return warnings
+}

@@ -1,0 +1,67 @@
+package report
+
+import (
+	"slices"
+
+	"headroom/analyzer"
+	"headroom/report/internal/render"
+)
+
+// doubtClauses finish "Safe as far as this snapshot shows: …", by the code of the warning behind the doubt.
+var doubtClauses = map[string]string{
+	"missing-pods":    "pods are missing from it",
+	"missing-budgets": "it holds no disruption budgets",
+}
+
+// judgedDocument starts the report of a result that has a verdict. The outcome is a clause that says what happens,
+// such as "all 3 replicas fit".
+func judgedDocument(title string, judgement analyzer.Judgement, outcome string) *render.Document {
+	doc := &render.Document{Title: title, Headline: verdictHeadline(judgement, outcome), Tone: verdictTone(judgement.Verdict)}
+	if !judgement.Verified && doc.Tone == render.Good {
+		doc.Tone = render.Caution
+	}
+	return doc
+}
+
+// verdictHeadline says both what happens and whether the snapshot can show it.
+func verdictHeadline(judgement analyzer.Judgement, outcome string) string {
+	verdict := capitalized(string(judgement.Verdict))
+	switch {
+	case judgement.Verified:
+		return verdict + ": " + outcome + "."
+	case judgement.Verdict == analyzer.Safe || judgement.Verdict == analyzer.Reduced:
+		return verdict + " as far as this snapshot shows: " + doubts(judgement) + ". If nothing more is amiss, " + outcome + "."
+	case judgement.Verdict == analyzer.Degraded:
+		verdict += " or worse"
+	}
+	return verdict + ": " + outcome + ". The snapshot cannot show it all: " + doubts(judgement) + "."
+}
+
+func doubts(judgement analyzer.Judgement) string {
+	var clauses []string
+	for _, code := range judgement.UnverifiedBecause {
+		clause, known := doubtClauses[code]
+		if !known {
+			clause = "the warning " + code + " applies"
+		}
+		if !slices.Contains(clauses, clause) {
+			clauses = append(clauses, clause)
+		}
+	}
+	return sentenceList(clauses)
+}
+
+func verdictTone(verdict analyzer.Verdict) render.Tone {
+	switch verdict {
+	case analyzer.Safe:
+		return render.Good
+	case analyzer.Reduced:
+		return render.Caution
+	}
+	return render.Bad
+}
+
+// verdictCell is a verdict in a table of scenarios or steps.
+func verdictCell(verdict analyzer.Verdict) render.Cell {
+	return render.String(string(verdict)).Toned(verdictTone(verdict))
+}
