@@ -1,0 +1,37 @@
+package cluster
+
+import "strings"
+
+// Doubt is a reason why the snapshot cannot show an answer.
+type Doubt struct {
+	Code DoubtCode
+	// Subject names what is in doubt, such as a claim or a scheduler.
+	Subject string
+}
+
+// DoubtCode is a stable warning code.
+type DoubtCode string
+
+// The codes. Those that start with "missing-" are about what the snapshot lacks; the rest, about the model.
+const (
+	MissingPods       DoubtCode = "missing-pods"
+	MissingBudgets    DoubtCode = "missing-budgets"
+	MissingVolumes    DoubtCode = "missing-volumes"
+	MissingClasses    DoubtCode = "missing-classes"
+	MissingNamespaces DoubtCode = "missing-namespaces"
+	MissingPodSpecs   DoubtCode = "missing-pod-specs"
+
+	DynamicResources  DoubtCode = "dynamic-resources"
+	OtherScheduler    DoubtCode = "other-scheduler"
+	GangScheduling    DoubtCode = "gang-scheduling"
+	SchedulingGates   DoubtCode = "scheduling-gates"
+	EvictionResponder DoubtCode = "eviction-responder"
+	UnknownOwner      DoubtCode = "unknown-owner"
+	UnknownReadiness  DoubtCode = "unknown-readiness"
+	UnknownVolumeZone DoubtCode = "unknown-volume-zone"
+	VolumeReplicas    DoubtCode = "volume-replicas"
+	SkippedSteps      DoubtCode = "skipped-steps"
+)
+
+// IsGap reports whether a fuller snapshot would settle the doubt.
+func (code DoubtCode) IsGap() bool { return strings.HasPrefix(string(code), "missing-") }

@@ -1,0 +1,50 @@
+package cluster
+
+// Mark is a state that Undo can return to.
+type Mark int
+
+// Mark names the present state. Changes are recorded from the first mark on.
+func (c *Cluster) Mark() Mark {
+	c.recording = true
+	return Mark(len(c.journal))
+}
+
+// Undo takes back every change since the mark, at about the cost of making them.
+func (c *Cluster) Undo(mark Mark) {
+	for i := len(c.journal) - 1; i >= int(mark); i-- {
+		c.journal[i]()
+		c.journal[i] = nil
+	}
+	c.journal = c.journal[:mark]
+}
+
+// OnUndo records how to take back a change.
+func (c *Cluster) OnUndo(undo func()) {
+	if c.recording {
+		c.journal = append(c.journal, undo)
+	}
+}
+
+// Set changes a field in a way that Undo takes back.
+func Set[T any](c *Cluster, field *T, value T) {
+	if c.recording {
+		old := *field
+		c.journal = append(c.journal, func() { *field = old })
+	}
+	*field = value
+}
+
+// Append adds to a list in a way that Undo takes back.
+func Append[T any](c *Cluster, list *[]T, value T) {
+	Set(c, list, append(*list, value))
+}
+
+// Put sets a map's entry in a way that Undo takes back.
+func Put[K comparable, V any](c *Cluster, entries map[K]V, key K, value V) {
+	if old, had := entries[key]; had {
+		c.OnUndo(func() { entries[key] = old })
+	} else {
+		c.OnUndo(func() { delete(entries, key) })
+	}
+	entries[key] = value
+}

@@ -1,0 +1,155 @@
+package cluster
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Node is a node and what its pods take.
+type Node struct {
+	// LabelsID and TaintsID name the node's present labels, and its taints and cordon, for Memo.
+	// No two nodes share a LabelsID.
+	LabelsID, TaintsID int32
+	// Index is the node's own number, which deleting other nodes does not change.
+	Index int32
+
+	Allocatable, Requested Amounts
+	// ScoredCPU and ScoredMemory are the requests as scoring sees them, with defaults for missing ones.
+	ScoredCPU, ScoredMemory int64
+	// Nominees are waiting pods that preempted others here. Those that no longer wait stay listed.
+	Nominees []*Pod
+
+	Name string
+	// Object is the node as it is now. It is shared: pass a changed copy to UpdateNode.
+	Object *corev1.Node
+	Limits Amounts
+	// Pods are the pods that take room, in the order of Cluster.Pods. Finished holds the rest.
+	Pods, Finished []*Pod
+
+	Added, Deleted bool
+
+	// room backs Allocatable and Requested, to keep them beside the rest in memory.
+	room [2][standardResources]int64
+}
+
+// Node returns a node by name, or nil.
+func (c *Cluster) Node(name string) *Node {
+	if node := c.nodeByName[name]; node != nil && !node.Deleted {
+		return node
+	}
+	return nil
+}
+
+// Free is what is left of a resource. It is negative on an overcommitted node.
+func (n *Node) Free(r Resource) int64 { return n.Allocatable.Of(r) - n.Requested.Of(r) }
+
+// Cordoned reports whether the node is marked unschedulable.
+func (n *Node) Cordoned() bool { return n.Object.Spec.Unschedulable }
+
+// Ready reports whether the kubelet is known to be running.
+func (n *Node) Ready() bool { return n.readiness() == corev1.ConditionTrue }
+
+// Dead reports whether the kubelet is known not to be: pods deleted there stay Terminating.
+func (n *Node) Dead() bool { return n.readiness() != corev1.ConditionTrue && n.readiness() != "" }
+
+func (n *Node) readiness() corev1.ConditionStatus {
+	for _, condition := range n.Object.Status.Conditions {
+		if condition.Type == corev1.NodeReady {
+			return condition.Status
+		}
+	}
+	return ""
+}
+
+// Schedulable reports whether the node is open to an ordinary pod.
+func (n *Node) Schedulable() bool {
+	return n.Ready() && !n.Cordoned() && !slices.ContainsFunc(n.Object.Spec.Taints, Repels)
+}
+
+// Repels reports whether a taint keeps pods off, rather than only discouraging them.
+func Repels(taint corev1.Taint) bool {
+	return taint.Effect == corev1.TaintEffectNoSchedule || taint.Effect == corev1.TaintEffectNoExecute
+}
+
+// ControlPlane reports whether the node has a control-plane role.
+func (n *Node) ControlPlane() bool {
+	return n.hasRole("control-plane") || n.hasRole("master") || n.hasRole("controlplane") || n.hasRole("etcd")
+}
+
+func (n *Node) hasRole(role string) bool {
+	value, found := n.Object.Labels["node-role.kubernetes.io/"+role]
+	return found && value != "false"
+}
+
+// AddNode adds an empty node.
+func (c *Cluster) AddNode(object *corev1.Node) *Node {
+	node := &Node{
+		Name: object.Name, Object: object, Index: c.nextLabelsID, Added: true,
+		LabelsID: c.newLabelsID(), TaintsID: c.taintsID(object), Limits: NoAmounts(),
+	}
+	node.Allocatable, node.Requested = node.room[0][:], node.room[1][:]
+	allocatable := object.Status.Allocatable
+	if len(allocatable) == 0 {
+		// The API server defaults allocatable to capacity.
+		allocatable = object.Status.Capacity
+	}
+	node.Allocatable.Add(c.Amounts(allocatable), 1)
+	Append(c, &c.Nodes, node)
+	Put(c, c.nodeByName, node.Name, node)
+	Set(c, &c.LabelEdits, c.LabelEdits+1)
+	Append(c, &c.Openings, node)
+	return node
+}
+
+// UpdateNode gives a node new labels, taints, cordon or conditions. It moves no pod.
+func (c *Cluster) UpdateNode(node *Node, object *corev1.Node) {
+	if !maps.Equal(node.Object.Labels, object.Labels) {
+		Set(c, &node.LabelsID, c.newLabelsID())
+		Set(c, &c.LabelEdits, c.LabelEdits+1)
+	}
+	if id := c.taintsID(object); id != node.TaintsID {
+		Set(c, &node.TaintsID, id)
+		Set(c, &c.TaintEdits, c.TaintEdits+1)
+	}
+	Set(c, &node.Object, object)
+	Append(c, &c.Openings, node)
+}
+
+// DeleteNode takes an emptied node out of the cluster. It costs a copy of the list of nodes.
+func (c *Cluster) DeleteNode(node *Node) {
+	at := slices.Index(c.Nodes, node)
+	Set(c, &c.Nodes, slices.Concat(c.Nodes[:at], c.Nodes[at+1:]))
+	Set(c, &node.Deleted, true)
+	Set(c, &c.LabelEdits, c.LabelEdits+1)
+}
+
+func (c *Cluster) newLabelsID() int32 {
+	c.nextLabelsID++
+	return c.nextLabelsID - 1
+}
+
+func (c *Cluster) taintsID(object *corev1.Node) int32 {
+	var key strings.Builder
+	if object.Spec.Unschedulable {
+		key.WriteString("cordoned\x00")
+	}
+	for _, taint := range object.Spec.Taints {
+		key.WriteString(taint.ToString() + "\x00")
+	}
+	id, known := c.taintsIDs[key.String()]
+	if !known {
+		id = int32(len(c.taintsIDs))
+		c.taintsIDs[key.String()] = id
+	}
+	return id
+}
+
+// Hold adds a pod's amounts to the node's, or takes them off if sign is -1.
+func (n *Node) Hold(shape *Shape, sign int64) {
+	n.Requested.Add(shape.Requests, sign)
+	n.ScoredCPU += sign * shape.ScoredCPU
+	n.ScoredMemory += sign * shape.ScoredMemory
+}

@@ -1,0 +1,212 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"headroom/loader"
+)
+
+// Controller is what the kinds of workload have in common.
+type Controller struct {
+	Kind     string
+	Control  Control
+	Replicas int
+	Template *corev1.PodTemplateSpec
+	Selector *metav1.LabelSelector
+}
+
+// ControllerOf reads a workload object. It returns false for any other kind.
+func ControllerOf(object metav1.Object) (Controller, bool) {
+	switch o := object.(type) {
+	case *appsv1.Deployment:
+		return Controller{"Deployment", Replicated, oneIfUnset(o.Spec.Replicas), &o.Spec.Template, o.Spec.Selector}, true
+	case *appsv1.ReplicaSet:
+		return Controller{"ReplicaSet", Replicated, oneIfUnset(o.Spec.Replicas), &o.Spec.Template, o.Spec.Selector}, true
+	case *corev1.ReplicationController:
+		selector := &metav1.LabelSelector{MatchLabels: o.Spec.Selector}
+		if len(o.Spec.Selector) == 0 && o.Spec.Template != nil {
+			selector.MatchLabels = o.Spec.Template.Labels
+		}
+		return Controller{"ReplicationController", Replicated, oneIfUnset(o.Spec.Replicas), o.Spec.Template, selector}, true
+	case *appsv1.StatefulSet:
+		return Controller{"StatefulSet", Stateful, oneIfUnset(o.Spec.Replicas), &o.Spec.Template, o.Spec.Selector}, true
+	case *appsv1.DaemonSet:
+		return Controller{"DaemonSet", PerNode, 0, &o.Spec.Template, o.Spec.Selector}, true
+	case *batchv1.Job:
+		return Controller{"Job", Batch, parallelPods(&o.Spec), &o.Spec.Template, nil}, true
+	case *batchv1.CronJob:
+		job := &o.Spec.JobTemplate.Spec
+		return Controller{"CronJob", Batch, parallelPods(job), &job.Template, nil}, true
+	}
+	return Controller{}, false
+}
+
+func oneIfUnset(count *int32) int {
+	if count == nil {
+		return 1
+	}
+	return int(*count)
+}
+
+func parallelPods(job *batchv1.JobSpec) int {
+	switch {
+	case job.Suspend != nil && *job.Suspend:
+		return 0
+	case job.Completions != nil:
+		return min(oneIfUnset(job.Parallelism), int(*job.Completions))
+	}
+	return oneIfUnset(job.Parallelism)
+}
+
+func (c *Cluster) readWorkloads() {
+	readKind[appsv1.Deployment](c)
+	readKind[appsv1.ReplicaSet](c)
+	readKind[corev1.ReplicationController](c)
+	readKind[appsv1.StatefulSet](c)
+	readKind[appsv1.DaemonSet](c)
+	readKind[batchv1.Job](c)
+	readKind[batchv1.CronJob](c)
+}
+
+func readKind[K loader.Kind](c *Cluster) {
+	for typed := range loader.Objects[K](c.Snapshot) {
+		object := metadata(typed)
+		controller, _ := ControllerOf(object)
+		namespace, name := object.GetNamespace(), object.GetName()
+		if controller.Template != nil && len(controller.Template.Spec.Containers) == 0 {
+			controller.Template = nil
+		}
+		var workload *Workload
+		if owner := metav1.GetControllerOfNoCopy(object); owner != nil && owner.Kind == "Deployment" && controller.Kind == "ReplicaSet" {
+			workload = c.ensureWorkload(namespace, owner.Kind, owner.Name, Replicated)
+			if workload.Object == nil {
+				workload.Replicas += controller.Replicas
+			}
+		} else {
+			workload = c.ensureWorkload(namespace, controller.Kind, name, controller.Control)
+			workload.Object, workload.Replicas = object, controller.Replicas
+		}
+		if controller.Kind != "Deployment" {
+			revision := c.AddRevision(workload, name, controller.Template, controller.Selector)
+			revision.number, _ = strconv.ParseInt(object.GetAnnotations()["deployment.kubernetes.io/revision"], 10, 64)
+			c.revisionByRef[workloadKey{namespace, controller.Kind, name}] = revision
+		}
+	}
+}
+
+func (c *Cluster) ensureWorkload(namespace, kind, name string, control Control) *Workload {
+	if workload := c.Workload(namespace, kind, name); workload != nil {
+		return workload
+	}
+	return c.AddWorkload(namespace, kind, name, control)
+}
+
+// builtInControl is how the controllers of Kubernetes itself treat their pods, by "group/Kind".
+var builtInControl = map[string]Control{
+	"apps/ReplicaSet": Replicated, "extensions/ReplicaSet": Replicated, "/ReplicationController": Replicated,
+	"apps/StatefulSet": Stateful, "apps/DaemonSet": PerNode, "extensions/DaemonSet": PerNode, "batch/Job": Batch,
+}
+
+func groupKind(owner *metav1.OwnerReference) string {
+	group, _, grouped := strings.Cut(owner.APIVersion, "/")
+	if !grouped {
+		group = ""
+	}
+	return group + "/" + owner.Kind
+}
+
+// RevisionOf finds the revision that a stored pod belongs to, and infers one that the snapshot lacks.
+func (c *Cluster) RevisionOf(shape *Shape, podName string) *Revision {
+	if shape.revision != nil {
+		return shape.revision
+	}
+	owner := metav1.GetControllerOfNoCopy(shape.Object)
+	if owner == nil || shape.Mirror() {
+		workload := c.AddWorkload(shape.Namespace, "Pod", podName, ownerlessControl(shape, podName))
+		return c.AddRevision(workload, podName, nil, nil)
+	}
+	control, builtIn := builtInControl[groupKind(owner)]
+	key := workloadKey{shape.Namespace, owner.Kind, owner.Name}
+	if !builtIn {
+		key.kind = groupKind(owner)
+	}
+	revision := c.revisionByRef[key]
+	if revision == nil {
+		revision = c.AddRevision(c.inferWorkload(shape, owner, control, builtIn), owner.Name, nil, nil)
+		Put(c, c.revisionByRef, key, revision)
+	}
+	Set(c, &shape.revision, revision)
+	return revision
+}
+
+func (c *Cluster) inferWorkload(shape *Shape, owner *metav1.OwnerReference, control Control, builtIn bool) *Workload {
+	kind, name := owner.Kind, owner.Name
+	if !builtIn {
+		control, known := operatorControl[groupKind(owner)]
+		if !known {
+			control = Recreated
+		}
+		workload := c.AddWorkload(shape.Namespace, kind, name, control)
+		workload.Guessed = !known
+		return workload
+	}
+	// A Deployment names each ReplicaSet after itself and the hash that it puts on the pods.
+	if hash := shape.Object.Labels[appsv1.DefaultDeploymentUniqueLabelKey]; kind == "ReplicaSet" && hash != "" {
+		if deployment, found := strings.CutSuffix(name, "-"+hash); found {
+			kind, name = "Deployment", deployment
+		}
+	}
+	return c.ensureWorkload(shape.Namespace, kind, name, control)
+}
+
+// countWorkloads sets what each controller keeps from the pods that the snapshot has.
+func (c *Cluster) countWorkloads() {
+	for _, w := range c.Workloads {
+		orderRevisions(w)
+		for _, revision := range w.Revisions {
+			revision.Want = revision.Active
+		}
+		for _, pod := range w.Pods {
+			ranUnready := pod.Active() && pod.Node != nil && !pod.Node.Dead() && pod.Record.Origin == loader.FromObject
+			if ranUnready && pod.Revision.Healthy == 0 {
+				pod.Revision.Failing = true
+			}
+		}
+		counted := w.Control == Replicated || w.Control == Stateful
+		if !counted || (w.Object == nil && w.Replicas == 0) {
+			w.Replicas = w.Active()
+		}
+		w.Unseen, w.initialReplicas = max(0, w.Replicas-w.Active()), w.Replicas
+	}
+	slices.SortStableFunc(c.Workloads, ByWorkloadName)
+}
+
+// ByWorkloadName orders workloads by namespace, name and kind.
+func ByWorkloadName(a, b *Workload) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
+}
+
+// orderRevisions sorts by the Deployment's own numbering, or else by when each revision's first pod was created.
+func orderRevisions(w *Workload) {
+	if len(w.Revisions) < 2 {
+		return
+	}
+	born := map[*Revision]int64{}
+	for _, pod := range w.Pods {
+		if first, seen := born[pod.Revision]; !seen || pod.Record.Created < first {
+			born[pod.Revision] = pod.Record.Created
+		}
+	}
+	slices.SortStableFunc(w.Revisions, func(a, b *Revision) int {
+		return cmp.Or(cmp.Compare(a.number, b.number), cmp.Compare(born[a], born[b]))
+	})
+	w.Current = w.Revisions[len(w.Revisions)-1]
+}

@@ -1,0 +1,225 @@
+package cluster
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/storage/ephemeral"
+
+	"headroom/loader"
+)
+
+// Pod is one pod. Change its state with SetState.
+type Pod struct {
+	PodState
+	Name     string
+	Shape    *Shape
+	Revision *Revision
+	// Record is the pod in the snapshot. It is nil for a pod that was created since.
+	Record *loader.Pod
+	// Birth is set for a pod that was created since.
+	Birth *Birth
+	// ReplacedBy is the pod that a controller created in this one's place.
+	ReplacedBy *Pod
+
+	// serial is the pod's place in Cluster.Pods.
+	serial int32
+}
+
+// Birth is how a pod came to be created.
+type Birth struct {
+	// Replaces is the pod whose place it takes, if any.
+	Replaces *Pod
+	// Pin is the one node that a DaemonSet's pod may take.
+	Pin string
+	// NodeName is spec.nodeName, with which a pod skips the scheduler.
+	NodeName string
+}
+
+// PodState is the part of a pod that changes.
+type PodState struct {
+	// Node is nil for a pod that waits, or whose node is not in the snapshot. A pod that is Gone keeps its last.
+	Node                               *Node
+	Ready, Terminating, Finished, Gone bool
+	// Presumed is set where the pod is Ready only by an assumption that the snapshot does not support.
+	Presumed bool
+}
+
+// Key is "namespace/name".
+func (p *Pod) Key() string { return p.Shape.Namespace + "/" + p.Name }
+
+// Serial orders pods as Cluster.Pods does.
+func (p *Pod) Serial() int { return int(p.serial) }
+
+// Workload is what the pod belongs to. A pod with no controller is a workload of its own.
+func (p *Pod) Workload() *Workload { return p.Revision.Workload }
+
+// Active reports whether a controller counts the pod as a replica.
+func (s PodState) Active() bool { return !s.Gone && !s.Finished && !s.Terminating }
+
+// Healthy reports whether a budget counts the pod as available.
+func (s PodState) Healthy() bool { return s.Ready && s.Active() }
+
+// TakesRoom reports whether the pod holds resources on a node.
+func (s PodState) TakesRoom() bool { return s.Node != nil && !s.Gone && !s.Finished }
+
+// Waiting reports whether the pod has yet to be given a node.
+func (p *Pod) Waiting() bool { return p.Active() && p.Node == nil && p.NodeName() == "" }
+
+// NodeName is the node that the pod is bound to, even one that is not in the snapshot.
+func (p *Pod) NodeName() string {
+	switch {
+	case p.Node != nil:
+		return p.Node.Name
+	case p.Record != nil:
+		return p.Record.NodeName
+	}
+	return p.Birth.NodeName
+}
+
+// Pin is the one node that a DaemonSet's pod may take, or "".
+func (p *Pod) Pin() string {
+	if p.Record != nil {
+		return p.Record.PinnedTo
+	}
+	return p.Birth.Pin
+}
+
+// Latest follows replacements to the pod that now stands in this one's place, which may be itself.
+func (p *Pod) Latest() *Pod {
+	for p.ReplacedBy != nil {
+		p = p.ReplacedBy
+	}
+	return p
+}
+
+// ClaimName returns the claim behind one of the pod's volumes, or "".
+func (p *Pod) ClaimName(volume *corev1.Volume) string {
+	switch {
+	case volume.PersistentVolumeClaim != nil:
+		return volume.PersistentVolumeClaim.ClaimName
+	case volume.Ephemeral != nil:
+		var named corev1.Pod
+		named.Name = p.Name
+		return ephemeral.VolumeClaimName(&named, volume)
+	}
+	return ""
+}
+
+// AddPod stores a new pod, which has no node yet.
+func (c *Cluster) AddPod(name string, shape *Shape, revision *Revision, birth Birth) *Pod {
+	pod := &Pod{Name: name, Shape: shape, Revision: revision, Birth: &birth}
+	c.insertPod(pod, PodState{})
+	if birth.Replaces != nil {
+		Set(c, &birth.Replaces.ReplacedBy, pod)
+	}
+	return pod
+}
+
+func (c *Cluster) insertPod(pod *Pod, state PodState) {
+	pod.serial, pod.Gone = int32(len(c.Pods)), true
+	Append(c, &c.Pods, pod)
+	Append(c, &pod.Shape.Pods, pod)
+	Append(c, &pod.Workload().Pods, pod)
+	c.SetState(pod, state)
+}
+
+// SetState changes a pod, and every sum and count that it is part of.
+func (c *Cluster) SetState(pod *Pod, state PodState) {
+	old := pod.PodState
+	c.writeState(pod, state)
+	if c.recording {
+		c.OnUndo(func() { c.writeState(pod, old) })
+	}
+	if old.TakesRoom() && !state.TakesRoom() {
+		Append(c, &c.Openings, old.Node)
+	}
+}
+
+func (c *Cluster) writeState(pod *Pod, state PodState) {
+	moves := pod.Node != state.Node || pod.Gone != state.Gone || pod.Finished != state.Finished
+	if moves {
+		c.occupy(pod, -1)
+	}
+	pod.count(-1)
+	pod.PodState = state
+	pod.count(1)
+	if moves {
+		c.occupy(pod, 1)
+	}
+}
+
+func (p *Pod) count(sign int) {
+	if p.Gone {
+		return
+	}
+	if !p.Finished {
+		p.Shape.Live += sign
+	}
+	if p.Active() {
+		p.Revision.Active += sign
+	}
+	if p.Healthy() {
+		p.Revision.Healthy += sign
+	}
+	for _, tally := range p.Shape.tallies {
+		tally.count(p, sign)
+	}
+}
+
+// occupy puts the pod on its node's list, or takes it off if sign is -1.
+func (c *Cluster) occupy(pod *Pod, sign int) {
+	node := pod.Node
+	if node == nil || pod.Gone {
+		return
+	}
+	list := &node.Finished
+	if !pod.Finished {
+		list = &node.Pods
+		node.Hold(pod.Shape, int64(sign))
+		node.Limits.Add(pod.Shape.Limits, int64(sign))
+		c.boundAt[pod.Shape.Priority] += sign
+	}
+	if last := len(*list) - 1; sign > 0 && (last < 0 || (*list)[last].serial < pod.serial) {
+		*list = append(*list, pod)
+		return
+	}
+	at, _ := slices.BinarySearchFunc(*list, pod, BySerial)
+	if sign > 0 {
+		*list = slices.Insert(*list, at, pod)
+	} else {
+		*list = slices.Delete(*list, at, at+1)
+	}
+}
+
+// BySerial orders pods as Cluster.Pods does.
+func BySerial(a, b *Pod) int { return int(a.serial - b.serial) }
+
+// AllPods returns a new list of the node's pods, finished ones included.
+func (n *Node) AllPods() []*Pod {
+	pods := slices.Concat(n.Pods, n.Finished)
+	slices.SortFunc(pods, BySerial)
+	return pods
+}
+
+// RunsBelow reports whether any bound pod has a lower priority.
+func (c *Cluster) RunsBelow(priority int32) bool {
+	for bound, count := range c.boundAt {
+		if bound < priority && count > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// Pod returns the pod of a name that is not Gone, or nil. It costs a pass over the namespace.
+func (c *Cluster) Pod(namespace, name string) *Pod {
+	for _, shape := range c.ShapesIn(namespace) {
+		for _, pod := range shape.Pods {
+			if pod.Name == name && !pod.Gone {
+				return pod
+			}
+		}
+	}
+	return nil
+}

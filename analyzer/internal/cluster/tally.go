@@ -1,0 +1,161 @@
+package cluster
+
+import (
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+)
+
+// PodSelector picks pods by namespace and labels.
+type PodSelector struct {
+	// Namespaces is sorted, and ignored where AllNamespaces is set.
+	Namespaces    []string
+	AllNamespaces bool
+	Labels        labels.Selector
+}
+
+// ParseSelector reads a label selector. A nil or invalid one matches nothing.
+func ParseSelector(selector *metav1.LabelSelector) labels.Selector {
+	parsed, err := metav1.LabelSelectorAsSelector(selector)
+	if err != nil {
+		return labels.Nothing()
+	}
+	return parsed
+}
+
+// Matches reports whether pods of a shape are picked.
+func (s *PodSelector) Matches(shape *Shape) bool {
+	return (s.AllNamespaces || slices.Contains(s.Namespaces, shape.Namespace)) &&
+		s.Labels.Matches(labels.Set(shape.Object.Labels))
+}
+
+func matchesNothing(selector labels.Selector) bool {
+	_, selectable := selector.Requirements()
+	return !selectable
+}
+
+func selectorKey(selector labels.Selector) string {
+	if matchesNothing(selector) {
+		return "\x01"
+	}
+	return selector.String()
+}
+
+// Tally counts a set of pods on each node, and stays up to date as they move.
+type Tally struct {
+	// Nodes has an entry for each node with such a pod, by node index.
+	Nodes []NodeCount
+	// Pods counts all that exist, in any phase; Healthy and Presumed, those in that state.
+	Pods, Healthy, Presumed int
+	// Digest changes with the counts on nodes, and returns with them.
+	Digest uint64
+	Shapes []*Shape
+
+	selectors []PodSelector
+}
+
+// NodeCount is the number of pods that take room on a node, and of those that are not terminating.
+type NodeCount struct {
+	Node        *Node
+	All, Active int32
+}
+
+// Tally returns the count of the pods that match every selector. The first call costs a pass over them.
+func (c *Cluster) Tally(selectors ...PodSelector) *Tally {
+	var key strings.Builder
+	for _, selector := range selectors {
+		if selector.AllNamespaces {
+			key.WriteString("*")
+		}
+		key.WriteString(strings.Join(selector.Namespaces, ",") + "\x00" + selectorKey(selector.Labels) + "\x00")
+	}
+	tally := c.tallies[key.String()]
+	if tally != nil {
+		return tally
+	}
+	tally = &Tally{selectors: selectors}
+	c.tallies[key.String()] = tally
+	first := selectors[0]
+	if matchesNothing(first.Labels) {
+		return tally
+	}
+	consider := func(shape *Shape) {
+		if tally.Matches(shape) {
+			tally.include(shape)
+		}
+	}
+	if first.AllNamespaces {
+		c.tallyIndex.add(anyNamespace, first.Labels, tally)
+		for namespace := range c.shapes.byNamespace {
+			c.visitShapes(namespace, first.Labels, consider)
+		}
+		return tally
+	}
+	for _, namespace := range first.Namespaces {
+		c.tallyIndex.add(namespace, first.Labels, tally)
+		c.visitShapes(namespace, first.Labels, consider)
+	}
+	return tally
+}
+
+// Matches reports whether pods of a shape are counted.
+func (t *Tally) Matches(shape *Shape) bool {
+	for i := range t.selectors {
+		if !t.selectors[i].Matches(shape) {
+			return false
+		}
+	}
+	return true
+}
+
+// Counts is Matches for a shape that the cluster has indexed, at the cost of a short search.
+func (t *Tally) Counts(shape *Shape) bool { return slices.Contains(shape.tallies, t) }
+
+func (t *Tally) include(shape *Shape) {
+	t.Shapes = append(t.Shapes, shape)
+	shape.tallies = append(shape.tallies, t)
+	for _, pod := range shape.Pods {
+		if !pod.Gone {
+			t.count(pod, 1)
+		}
+	}
+}
+
+func (t *Tally) count(pod *Pod, sign int) {
+	t.Pods += sign
+	if pod.Healthy() {
+		t.Healthy += sign
+		if pod.Presumed {
+			t.Presumed += sign
+		}
+	}
+	if !pod.TakesRoom() {
+		return
+	}
+	at, found := slices.BinarySearchFunc(t.Nodes, pod.Node.Index, func(entry NodeCount, index int32) int {
+		return int(entry.Node.Index - index)
+	})
+	if !found {
+		t.Nodes = slices.Insert(t.Nodes, at, NodeCount{Node: pod.Node})
+	}
+	entry := &t.Nodes[at]
+	entry.All += int32(sign)
+	mark := uint64(pod.Node.Index) * 2
+	if !pod.Terminating {
+		entry.Active += int32(sign)
+		mark++
+	}
+	t.Digest += uint64(sign) * scramble(mark)
+	if entry.All == 0 {
+		t.Nodes = slices.Delete(t.Nodes, at, at+1)
+	}
+}
+
+// scramble spreads a small number over all 64 bits, so that sums of different sets differ.
+func scramble(x uint64) uint64 {
+	x = (x + 1) * 0x9e3779b97f4a7c15
+	x = (x ^ x>>31) * 0xbf58476d1ce4e5b9
+	return x ^ x>>29
+}

@@ -1,0 +1,118 @@
+package cluster
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Control is how a workload's controller treats its pods.
+type Control uint8
+
+const (
+	// Unmanaged pods are gone for good once deleted.
+	Unmanaged Control = iota
+	// Replicated pods are replaced as soon as they start to terminate.
+	Replicated
+	// Stateful pods are replaced under the same name, once the old one is gone.
+	Stateful
+	// PerNode pods belong to a DaemonSet.
+	PerNode
+	// Batch pods are replaced until their Job has failed too often.
+	Batch
+	// Static pods are run by the kubelet from a file.
+	Static
+	// Recreated pods are made again by their operator, wherever they fit, once the old one is gone.
+	Recreated
+	// NodeBound pods are made again by their operator, on the same node, when it is back in service.
+	NodeBound
+	// Transient pods do one short task for an operator, which runs it again if need be.
+	Transient
+)
+
+// Workload is a top-level owner of pods: a Deployment rather than its ReplicaSets.
+// Change its fields with Set.
+type Workload struct {
+	Kind, Namespace, Name string
+	Control               Control
+	// Guessed is set where Control is only an assumption about an unknown operator.
+	Guessed bool
+	// Object is nil where the workload is known only from its pods.
+	Object metav1.Object
+	// Replicas is the number wanted, or the number of active pods where the snapshot does not say.
+	Replicas int
+	// Unseen is how many of those the snapshot has no pod for. Controllers do not make up for them.
+	Unseen int
+	// Revisions is oldest first. Current is the one that a rollout moves towards.
+	Revisions []*Revision
+	Current   *Revision
+	// Pods lists every pod, those that are Gone too.
+	Pods    []*Pod
+	Deleted bool
+
+	initialReplicas int
+}
+
+// Revision is one version of a workload's template: a ReplicaSet, for a Deployment.
+type Revision struct {
+	Workload *Workload
+	// Name is the name that its pods give as their owner's.
+	Name string
+	// Template and Selector are nil where the snapshot lacks the owner.
+	Template *corev1.PodTemplateSpec
+	Selector *metav1.LabelSelector
+	// Want is how many active pods its controller keeps.
+	Want int
+	// Active and Healthy count its pods in those states.
+	Active, Healthy int
+	// Failing is set where its pods ran and none was ready, so that a new one would not be either.
+	Failing bool
+
+	number int64
+}
+
+type workloadKey struct{ namespace, kind, name string }
+
+// Key is "namespace/Kind/name".
+func (w *Workload) Key() string { return w.Namespace + "/" + w.Kind + "/" + w.Name }
+
+// Healthy counts the ready pods that are not terminating.
+func (w *Workload) Healthy() int {
+	count := 0
+	for _, revision := range w.Revisions {
+		count += revision.Healthy
+	}
+	return count
+}
+
+// Active counts the pods that are neither finished nor terminating.
+func (w *Workload) Active() int {
+	count := 0
+	for _, revision := range w.Revisions {
+		count += revision.Active
+	}
+	return count
+}
+
+// Workload returns a workload by name, or nil.
+func (c *Cluster) Workload(namespace, kind, name string) *Workload {
+	if workload := c.workloadByName[workloadKey{namespace, kind, name}]; workload != nil && !workload.Deleted {
+		return workload
+	}
+	return nil
+}
+
+// AddWorkload adds a workload with no revision and no pods.
+func (c *Cluster) AddWorkload(namespace, kind, name string, control Control) *Workload {
+	workload := &Workload{Kind: kind, Namespace: namespace, Name: name, Control: control}
+	Append(c, &c.Workloads, workload)
+	Put(c, c.workloadByName, workloadKey{namespace, kind, name}, workload)
+	return workload
+}
+
+// AddRevision gives a workload a new current revision.
+func (c *Cluster) AddRevision(w *Workload, name string, template *corev1.PodTemplateSpec, selector *metav1.LabelSelector) *Revision {
+	revision := &Revision{Workload: w, Name: name, Template: template, Selector: selector}
+	Append(c, &w.Revisions, revision)
+	Set(c, &w.Current, revision)
+	return revision
+}
