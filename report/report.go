@@ -84,6 +84,8 @@ func Write(w io.Writer, result analyzer.Result, opts Options) error {
 // documentOf lays a result out. Write adds the snapshot's facts and the warnings.
 func documentOf(result analyzer.Result) (*render.Document, error) {
 	switch result := result.(type) {
+	case *analyzer.CapacityResult:
+		return capacityDocument(result), nil
 	default:
 		return nil, fmt.Errorf("there is no report for a %T", result)
 	}

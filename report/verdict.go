@@ -9,8 +9,22 @@ import (
 
 // doubtClauses finish "Safe as far as this snapshot shows: …", by the code of the warning behind the doubt.
 var doubtClauses = map[string]string{
-	"missing-pods":    "pods are missing from it",
-	"missing-budgets": "it holds no disruption budgets",
+	"missing-pods":        "pods are missing from it",
+	"missing-budgets":     "it holds no disruption budgets",
+	"missing-volumes":     "it lacks volumes that these pods use",
+	"missing-classes":     "it lacks classes that these pods name",
+	"missing-namespaces":  "it lacks namespaces whose settings matter here",
+	"missing-pod-specs":   "it has only a summary of some pods",
+	"dynamic-resources":   "it cannot show where claimed devices are free",
+	"other-scheduler":     "another scheduler places some of these pods",
+	"gang-scheduling":     "some of these pods are scheduled as a group",
+	"scheduling-gates":    "some of these pods wait at a scheduling gate",
+	"eviction-responder":  "another program answers for some evictions",
+	"unknown-owner":       "it cannot show what an unknown operator will do",
+	"unknown-readiness":   "it cannot show that the new pods would become ready",
+	"unknown-volume-zone": "it cannot show which nodes some volumes can reach",
+	"volume-replicas":     "it cannot show that the volumes have replicas elsewhere",
+	"skipped-steps":       "some steps were skipped",
 }
 
 // judgedDocument starts the report of a result that has a verdict. The outcome is a clause that says what happens,

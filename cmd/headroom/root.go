@@ -39,6 +39,7 @@ Exit codes: 0 safe, or an answer without a verdict; 1 degraded, blocked or refus
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		newCapacityCommand(app),
 		newVersionCommand(app),
 	)
 	root.SetIn(app.in)

@@ -80,6 +80,8 @@ type Column struct {
 	Wide bool
 	// Prose marks sentences, which may wrap.
 	Prose bool
+	// Spare, above 0, marks a column that the others imply. A narrow terminal leaves these out, the highest first.
+	Spare int
 }
 
 // Unit says what a column's numbers mean.

@@ -88,7 +88,7 @@ func (g *grid) width() int {
 	return total
 }
 
-// fit gives up, in this order, one-line titles, one-line sentences, sentences beside their row, and
+// fit gives up, in this order, one-line titles, spare columns, one-line sentences, sentences beside their row, and
 // one-line names. It reports whether that was enough. A wide grid wraps only its sentences, and always fits.
 func (g *grid) fit(limit int, wide bool) bool {
 	if g.width() <= limit {
@@ -106,6 +106,8 @@ func (g *grid) fit(limit int, wide bool) bool {
 		g.shrink(limit, wideProseWidth, isProse)
 		return true
 	}
+	for g.width() > limit && g.dropSparest() {
+	}
 	for {
 		trial := grid{columns: slices.Clone(g.columns), below: g.below}
 		if trial.shrink(limit, minProseWidth, isProse) {
@@ -116,6 +118,15 @@ func (g *grid) fit(limit int, wide bool) bool {
 			return g.shrink(limit, minNameWidth, func(c gridColumn) bool { return !c.numeric })
 		}
 	}
+}
+
+func (g *grid) dropSparest() bool {
+	sparest := 0
+	for _, column := range g.columns {
+		sparest = max(sparest, column.Spare)
+	}
+	g.columns = slices.DeleteFunc(g.columns, func(c gridColumn) bool { return c.Spare > 0 && c.Spare == sparest })
+	return sparest > 0
 }
 
 func (g *grid) moveLastProseBelow() bool {

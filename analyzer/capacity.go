@@ -1,0 +1,180 @@
+package analyzer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/loader"
+)
+
+// CapacityOptions says what Capacity counts, and how it lays the rows out.
+type CapacityOptions struct {
+	Options
+	// By is "node" (the default), "pool", "zone", "role", "label=KEY", "namespace", "workload" or "pod".
+	By string
+	// Selector is a label selector. Only the nodes that match it, and their pods, are counted.
+	Selector string
+	// Namespaces picks the rows of namespaces, workloads and pods. On nodes and groups of them it adds
+	// NamespaceRequests, and never changes what is requested or free.
+	Namespaces []string
+	// LabelColumns are the keys of the labels to give for each node.
+	LabelColumns []string
+	// Resources keeps only these in each row.
+	Resources []string
+	// SortBy is "name", or a resource and optionally one of ".free", ".requests", ".limits", ".allocatable",
+	// ".percent" and ".usage". The least free, or the most of anything else, comes first.
+	// The default is "cpu.free" for nodes and groups of them, and otherwise "cpu.requests".
+	SortBy string
+	// Top keeps only the first rows, unless it is 0.
+	Top int
+}
+
+// Capacity says what is allocatable, requested and free, counted as the scheduler counts it.
+func Capacity(ctx context.Context, snapshot *loader.Snapshot, opts CapacityOptions) (*CapacityResult, error) {
+	s, err := openAsItStands(ctx, snapshot, opts.Options)
+	if err != nil {
+		return nil, err
+	}
+	result, err := capacityOf(s, opts)
+	if err != nil {
+		return nil, err
+	}
+	result.Header = s.header("Capacity")
+	return result, nil
+}
+
+// capacityOf answers for the session's cluster as it is now. The result has no header.
+func capacityOf(s *session, opts CapacityOptions) (*CapacityResult, error) {
+	opts.By = cmp.Or(opts.By, "node")
+	if err := opts.check(); err != nil {
+		return nil, err
+	}
+	nodes, err := nodesMatching(s.cluster, opts.Selector)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkNamespaces(s.cluster, opts.Namespaces); err != nil {
+		return nil, err
+	}
+	book := newLedger(s, opts.Namespaces)
+	result := &CapacityResult{
+		By: opts.By, Selector: opts.Selector, Namespaces: opts.Namespaces, LabelColumns: opts.LabelColumns,
+		Usable: book.usable(nodes), Total: book.nodeGroup("total", nodes),
+	}
+	result.Pending, result.AbsentNodes = book.unhoused()
+	warnOfAbsentNodes(s, result.AbsentNodes)
+
+	if podGroup := podGroupings[opts.By]; podGroup != nil {
+		result.Groups = book.podGroups(nodes, podGroup, result.Total)
+	} else if opts.By == "node" {
+		result.Nodes = book.nodes(nodes, opts.LabelColumns)
+	} else {
+		groupOf, _ := nodeGrouping(opts.By)
+		result.Groups = book.nodeGroups(nodes, groupOf)
+	}
+	return result, result.arrange(opts)
+}
+
+func (opts *CapacityOptions) check() error {
+	if podGroupings[opts.By] == nil {
+		if _, err := nodeGrouping(opts.By); err != nil && strings.HasPrefix(opts.By, "label=") {
+			return fmt.Errorf("--by: %w", err)
+		} else if err != nil {
+			return fmt.Errorf("--by %q: choose node, pool, zone, role, namespace, workload, pod or label=KEY", opts.By)
+		}
+	}
+	if len(opts.LabelColumns) > 0 && opts.By != "node" {
+		return fmt.Errorf("-L adds columns to the rows of nodes: drop it, or group by the label with --by label=%s", opts.LabelColumns[0])
+	}
+	if opts.Top < 0 {
+		return fmt.Errorf("--top %d: give a number of rows, or 0 for all", opts.Top)
+	}
+	return nil
+}
+
+// nodeCapacities returns every node's account as it is now, in the cluster's order.
+func nodeCapacities(s *session) []NodeCapacity {
+	return newLedger(s, nil).nodes(s.cluster.Nodes, nil)
+}
+
+// nodesMatching returns the nodes that match a label selector. To match none is an error.
+func nodesMatching(c *cluster.Cluster, selector string) ([]*cluster.Node, error) {
+	if selector == "" {
+		return c.Nodes, nil
+	}
+	parsed, err := labels.Parse(selector)
+	if err != nil {
+		return nil, fmt.Errorf("-l %q is not a label selector, such as %s=zone-a: %w", selector, corev1.LabelTopologyZone, err)
+	}
+	var nodes []*cluster.Node
+	for _, node := range c.Nodes {
+		if parsed.Matches(labels.Set(node.Object.Labels)) {
+			nodes = append(nodes, node)
+		}
+	}
+	if len(nodes) > 0 {
+		return nodes, nil
+	}
+	requirements, _ := parsed.Requirements()
+	var present []string
+	for _, requirement := range requirements {
+		for _, node := range c.Nodes {
+			if value, ok := node.Object.Labels[requirement.Key()]; ok {
+				present = append(present, requirement.Key()+"="+value)
+			}
+		}
+	}
+	if len(present) == 0 {
+		return nil, fmt.Errorf("-l %q matches no node: none has such a label", selector)
+	}
+	return nil, fmt.Errorf("-l %q matches no node: they have %s", selector, choices(present))
+}
+
+// checkNamespaces refuses a misspelt name, which would otherwise read as a namespace that requests nothing.
+func checkNamespaces(c *cluster.Cluster, namespaces []string) error {
+	for _, namespace := range namespaces {
+		if c.Namespaces.Get("", namespace) != nil || len(c.ShapesIn(namespace)) > 0 {
+			continue
+		}
+		withPods := map[string]bool{}
+		for _, pod := range c.Pods {
+			withPods[pod.Shape.Namespace] = true
+		}
+		return fmt.Errorf("-n %q: the snapshot has no such namespace; those with pods are %s",
+			namespace, cmp.Or(choices(slices.Collect(maps.Keys(withPods))), "none"))
+	}
+	return nil
+}
+
+// choices lists the first few distinct values, for an error.
+func choices(values []string) string {
+	const most = 12
+	values = slices.Compact(slices.Sorted(slices.Values(values)))
+	if len(values) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(values[:most-2], ", "), len(values)-most+2)
+	}
+	return strings.Join(values, ", ")
+}
+
+func warnOfAbsentNodes(s *session, absent []AbsentNode) {
+	if len(absent) == 0 {
+		return
+	}
+	var names []string
+	for _, node := range absent {
+		names = append(names, node.Name)
+	}
+	s.warn(Warning{
+		Code:    "absent-nodes",
+		Message: "Some pods are bound to nodes that are not in the snapshot (" + choices(names) + "), so no total counts them.",
+		Remedy:  "kubectl get nodes -o json > nodes.json",
+	})
+}

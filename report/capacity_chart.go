@@ -1,0 +1,50 @@
+package report
+
+import (
+	"headroom/analyzer"
+	"headroom/report/internal/render"
+)
+
+// chartBars is as many bars as can be read at a glance.
+const chartBars = 20
+
+func nodeHeatMap(nodes []analyzer.NodeCapacity) render.Chart {
+	chart := render.Chart{Title: "Requested share of each node", Kind: render.HeatMap, Unit: render.Percent, Series: fullnessSeries()}
+	for _, node := range nodes {
+		chart.Labels, chart.Groups = append(chart.Labels, node.Name), append(chart.Groups, node.Pool)
+		addFullness(chart.Series, node.Resources)
+	}
+	return chart
+}
+
+// fullnessChart compares groups of nodes.
+func fullnessChart(grouping string, groups []analyzer.CapacityGroup) render.Chart {
+	chart := render.Chart{Title: grouping + ": requested share", Kind: render.Bars, Unit: render.Percent, Series: fullnessSeries()}
+	for _, group := range groups[:min(len(groups), chartBars)] {
+		chart.Labels = append(chart.Labels, group.Name)
+		addFullness(chart.Series, group.Resources)
+	}
+	return chart
+}
+
+func fullnessSeries() []render.Series {
+	return []render.Series{{Name: resourceTitle(cpu)}, {Name: resourceTitle(memory)}}
+}
+
+func addFullness(series []render.Series, resources map[string]analyzer.Amounts) {
+	for i, name := range []string{cpu, memory} {
+		series[i].Values = append(series[i].Values, percent(resources[name].Requests, resources[name].Allocatable))
+	}
+}
+
+// requestChart compares namespaces, workloads or pods.
+func requestChart(by string, groups []analyzer.CapacityGroup) render.Chart {
+	chart := render.Chart{
+		Title: "Cores requested, by " + by, Kind: render.Bars, Unit: render.Millicores, Series: []render.Series{{Name: "CPU requests"}},
+	}
+	for _, group := range groups[:min(len(groups), chartBars)] {
+		chart.Labels = append(chart.Labels, group.Name)
+		chart.Series[0].Values = append(chart.Series[0].Values, group.Resources[cpu].Requests)
+	}
+	return chart
+}
