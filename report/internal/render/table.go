@@ -161,3 +161,7 @@ func (s *Section) shownTables() []*Table {
 	}
 	return tables
 }
+
+func (s *Section) blank() bool {
+	return !s.hasContent() && len(s.shownCharts())+len(s.shownTables()) == 0
+}

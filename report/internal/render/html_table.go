@@ -1,0 +1,69 @@
+package render
+
+import "strings"
+
+// A name longer than maxUnbrokenWidth may wrap in its cell.
+const maxUnbrokenWidth = 24
+
+func (p page) table(table *Table) {
+	if len(table.Rows) == 0 {
+		p.element("p", "muted", table.Empty)
+		return
+	}
+	columns := table.view(table.Rows, true)
+	p.printf("<div class=\"table\"><div class=\"scroll\"><table data-name=\"%s\">\n<thead><tr>", htmlText(table.Name))
+	for i := range columns {
+		p.printf(`<th scope="col"%s>%s</th>`, classAttribute(strings.Join(columns[i].classes(), " ")), htmlText(columns[i].heading()))
+	}
+	p.printf("</tr></thead>\n<tbody>\n")
+	for _, row := range table.Rows {
+		p.row(columns, row)
+	}
+	p.printf("</tbody>\n")
+	if table.Total != nil {
+		p.printf("<tfoot>")
+		p.row(columns, table.Total)
+		p.printf("</tfoot>\n")
+	}
+	p.printf("</table></div></div>\n")
+}
+
+func (c *columnView) classes() []string {
+	var classes []string
+	if c.numeric {
+		classes = append(classes, "n")
+	}
+	if c.Wide {
+		classes = append(classes, "wide")
+	}
+	return classes
+}
+
+// row gives each number exactly, in data-n, which is what the script sorts by.
+func (p page) row(columns []columnView, row []Cell) {
+	p.out.WriteString("<tr>")
+	for i := range columns {
+		column := &columns[i]
+		cell, text, classes := column.cell(row), column.text(row), column.classes()
+		if cell.Tone != Neutral {
+			classes = append(classes, toneClasses[cell.Tone])
+		}
+		switch {
+		case len(text) <= maxUnbrokenWidth:
+		case column.Prose:
+			classes = append(classes, "prose")
+		default:
+			classes = append(classes, "long")
+		}
+		p.out.WriteString("<td" + classAttribute(strings.Join(classes, " ")))
+		if cell.IsNumber {
+			p.printf(` data-n="%d"`, cell.Number)
+		}
+		p.out.WriteString(">" + htmlText(text))
+		if cell.IsNumber && column.Unit == Percent {
+			p.printf(`<i style="--fill:%d%%"></i>`, min(max(cell.Number, 0), 100))
+		}
+		p.out.WriteString("</td>")
+	}
+	p.out.WriteString("</tr>\n")
+}

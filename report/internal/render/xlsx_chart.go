@@ -1,0 +1,144 @@
+package render
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/xuri/excelize/v2"
+)
+
+const pixelsPerPoint = 4.0 / 3
+
+// charts draws bar charts two abreast, and heat maps across the sheet.
+func (s *summary) charts(charts []*Chart) {
+	for len(charts) > 0 {
+		drawn := 1
+		switch {
+		case charts[0].Kind == HeatMap:
+			s.heatMap(charts[0])
+		case len(charts) > 1 && charts[1].Kind != HeatMap:
+			drawn = 2
+			fallthrough
+		default:
+			s.barCharts(charts[:drawn])
+		}
+		charts = charts[drawn:]
+	}
+}
+
+// chartHeight is in points, and a whole number of rows.
+func chartHeight(chart *Chart) float64 {
+	rowsPerLabel := 1.4
+	if chart.Kind == Bars {
+		rowsPerLabel = 0.5 + 0.8*float64(min(len(chart.Series), 4))
+	}
+	return math.Ceil(7+rowsPerLabel*float64(min(len(chart.Labels), maxBars))) * lineHeight
+}
+
+func (s *summary) barCharts(charts []*Chart) {
+	height := 0.0
+	for _, chart := range charts {
+		height = max(height, chartHeight(chart))
+	}
+	s.keepTogether(height)
+	top := s.row
+	for range int(height / lineHeight) {
+		s.advance(lineHeight)
+	}
+	columns := gridColumns / len(charts)
+	for i, chart := range charts {
+		native := s.nativeChart(chart)
+		native.Dimension = excelize.ChartDimension{Width: uint(columns*gridColumnPixels - 6), Height: uint(height*pixelsPerPoint) - 6}
+		s.check(s.file.AddChart(summarySheet, s.cellName(1+i*columns, top), native))
+	}
+	s.gap()
+}
+
+// nativeChart puts a chart's numbers on the chart data sheet, and describes a chart of them.
+func (s *summary) nativeChart(chart *Chart) *excelize.Chart {
+	if s.chartRow == 0 {
+		s.chartRow = 1
+		s.addSheet(chartDataSheet)
+		s.check(s.file.SetColWidth(chartDataSheet, "A", "A", 50))
+		s.check(s.file.SetColWidth(chartDataSheet, "B", "H", 20))
+		s.printSetUp(chartDataSheet, "portrait")
+	}
+	unit := sheetUnitOf(chart.Unit)
+	caption, labels := chart.caption(unit.name), head(chart.Labels, maxBars)
+	set := func(column, offset int, value any, style cellStyle) {
+		cell := s.cellName(column, s.chartRow+offset)
+		s.check(s.file.SetCellValue(chartDataSheet, cell, value))
+		s.check(s.file.SetCellStyle(chartDataSheet, cell, cell, s.style(style)))
+	}
+	cells := func(column, from, to int) string {
+		return fmt.Sprintf("'%s'!%s:%s", chartDataSheet, s.cellName(column, s.chartRow+from, true), s.cellName(column, s.chartRow+to, true))
+	}
+	font := excelize.Font{Family: "Calibri", Size: 9, Color: inkColor}
+	native := &excelize.Chart{
+		Type: excelize.Bar, VaryColors: new(false), GapWidth: new(uint(50)),
+		Title:  excelize.ChartTitle{Paragraph: []excelize.RichTextRun{{Text: caption, Font: &excelize.Font{Family: "Calibri", Size: bodySize, Bold: true, Color: inkColor}}}},
+		Legend: excelize.ChartLegend{Position: "bottom", Font: &font},
+		XAxis:  excelize.ChartAxis{ReverseOrder: true, Font: font},
+		YAxis:  excelize.ChartAxis{MajorGridLines: true, Font: font, NumFmt: excelize.ChartNumFmt{CustomNumFmt: "General"}},
+		Format: excelize.GraphicOptions{AltText: caption},
+	}
+	if chart.Kind == StackedBars {
+		native.Type = excelize.BarStacked
+	}
+	if chart.Unit == Percent {
+		native.YAxis.NumFmt.CustomNumFmt = unit.format
+	}
+	if !slices.ContainsFunc(chart.Series, func(s Series) bool { return slices.ContainsFunc(s.Values, func(n int64) bool { return n < 0 }) }) {
+		native.YAxis.Minimum = new(0.0)
+	}
+	set(1, 0, caption, cellStyle{bold: true, fill: panelColor, wraps: true})
+	for i, label := range labels {
+		set(1, i+1, shorten(label, 32), cellStyle{})
+	}
+	for n, series := range chart.Series {
+		set(n+2, 0, oneLine(series.Name), cellStyle{bold: true, fill: panelColor, align: "right", wraps: true})
+		for i := range labels {
+			set(n+2, i+1, unit.value(series.value(i)), cellStyle{format: unit.format, align: "right"})
+		}
+		native.Series = append(native.Series, excelize.ChartSeries{
+			Name: fmt.Sprintf("'%s'!%s", chartDataSheet, s.cellName(n+2, s.chartRow, true)), Categories: cells(1, 1, len(labels)), Values: cells(n+2, 1, len(labels)),
+			Fill: excelize.Fill{Type: "pattern", Pattern: 1, Color: []string{chart.color(n)}},
+		})
+	}
+	s.chartRow += len(labels) + 2
+	return native
+}
+
+// heatMap is drawn in cells: a few tiles carry their names, and many only their percentages.
+func (s *summary) heatMap(chart *Chart) {
+	s.keepTogether(8 * lineHeight)
+	s.text(chart.caption(""), cellStyle{bold: true})
+	key := []span{{columns: gridColumns - 3*len(heatLevels), value: chart.heatKey(), style: cellStyle{ink: mutedColor}}}
+	for level := range heatLevels {
+		key = append(key, span{columns: 3, value: heatLevels[level].name, style: tileStyle(level)})
+	}
+	s.line(key...)
+	perRow := gridColumns
+	if len(chart.Labels) <= maxNamedTiles {
+		perRow = 4
+	}
+	for _, group := range chart.tileGroups() {
+		s.text(group.name, cellStyle{ink: mutedColor})
+		for tiles := range slices.Chunk(group.tiles, perRow) {
+			spans := make([]span, len(tiles))
+			for i, tile := range tiles {
+				spans[i] = span{columns: gridColumns / perRow, value: tile.percent, style: tileStyle(heatLevel(tile.percent))}
+				if perRow < gridColumns {
+					spans[i].value = shorten(chart.Labels[tile.index], 34) + "  " + Amount(Percent, tile.percent)
+				}
+			}
+			s.line(spans...)
+		}
+	}
+	s.gap()
+}
+
+func tileStyle(level int) cellStyle {
+	return cellStyle{size: 9, fill: heatLevels[level].fill, ink: heatLevels[level].ink, align: "center", middle: true, frame: "FFFFFF"}
+}

@@ -1,0 +1,284 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// The summary is laid out on a grid of narrow columns, merged as each block needs.
+const (
+	gridColumns      = 36
+	gridColumnWidth  = 4
+	gridColumnPixels = 28
+	labelColumns     = 9
+	// pageHeight is how many points of the summary print on a page of A4 or Letter.
+	pageHeight       = 940
+	summaryTableRows = 10
+	maxRowHeight     = 400
+)
+
+type summary struct {
+	*workbook
+	sheets []tableSheet
+	// row is the next to be written, and printed is the height used on its page.
+	row     int
+	printed float64
+	// chartRow is the next free row of the chart data; 0 until that sheet exists.
+	chartRow int
+	// merges are made last, because excelize searches them all at every write.
+	merges [][2]string
+}
+
+// span is a value across some of the grid's columns.
+type span struct {
+	columns int
+	value   any
+	style   cellStyle
+	// sheet, if set, is where the span links to.
+	sheet string
+}
+
+func (b *workbook) summary(doc *Document, sheets []tableSheet) {
+	s := &summary{workbook: b, sheets: sheets, row: 1}
+	lastColumn, _ := excelize.ColumnNumberToName(gridColumns)
+	b.check(b.file.SetColWidth(summarySheet, "A", lastColumn, gridColumnWidth))
+	b.check(b.file.SetSheetView(summarySheet, 0, &excelize.ViewOptions{ShowGridLines: new(false), ShowRowColHeaders: new(false)}))
+	b.printSetUp(summarySheet, "portrait")
+
+	s.text(doc.Title, cellStyle{size: 20, bold: true, ink: "FFFFFF", fill: accentColor, middle: true})
+	s.gap()
+	s.warnings(doc.warnings(true))
+	s.text(doc.Headline, cellStyle{size: 14, bold: true, ink: toneInks[doc.Tone], fill: toneFills[doc.Tone], middle: true})
+	s.gap()
+	for _, line := range doc.Summary {
+		s.text(line, cellStyle{})
+	}
+	s.sections(doc, true)
+	if warnings := doc.warnings(false); len(warnings) > 0 {
+		s.heading("Warnings", 0)
+		s.warnings(warnings)
+	}
+	if len(doc.Facts) > 0 {
+		s.heading("Snapshot", 0)
+	}
+	for _, fact := range doc.Facts {
+		s.line(span{columns: labelColumns, value: inert(fact.Label), style: cellStyle{ink: mutedColor}},
+			span{columns: gridColumns - labelColumns, value: inert(fact.Value)})
+	}
+	s.sections(doc, false)
+	for _, merge := range s.merges {
+		b.check(b.file.MergeCell(summarySheet, merge[0], merge[1]))
+	}
+}
+
+func (s *summary) sections(doc *Document, first bool) {
+	for i := range doc.Sections {
+		if section := &doc.Sections[i]; section.Summary == first {
+			s.section(section)
+		}
+	}
+}
+
+func (s *summary) section(section *Section) {
+	charts, tables := section.shownCharts(), section.shownTables()
+	if section.blank() {
+		return
+	}
+	follows := 0.0
+	if len(charts) > 0 && !section.hasContent() {
+		follows = chartHeight(charts[0])
+	}
+	s.heading(section.Title, follows)
+	for _, text := range section.Text {
+		s.text(text, cellStyle{})
+	}
+	for i, item := range section.List {
+		marker := "•"
+		if section.Ordered {
+			marker = fmt.Sprint(i+1, ".")
+		}
+		s.line(span{columns: 2, value: marker, style: cellStyle{align: "right", bold: true, ink: accentColor}},
+			span{columns: gridColumns - 2, value: inert(item)})
+	}
+	for _, command := range section.Commands {
+		s.text(command, cellStyle{size: 10, code: true, fill: panelColor})
+	}
+	s.charts(charts)
+	for _, table := range tables {
+		if len(table.Rows) == 0 {
+			s.text(table.Empty, cellStyle{ink: mutedColor})
+		} else if section.Summary && !table.Detail {
+			s.tableHead(table)
+		}
+		s.links(table)
+	}
+}
+
+func (s *summary) warnings(warnings []Warning) {
+	for _, warning := range warnings {
+		s.text("Warning: "+warning.Message, cellStyle{ink: toneInks[Caution], fill: toneFills[Caution], bold: warning.Leading, middle: true})
+		s.text(warning.Remedy, cellStyle{size: 10, code: true, fill: toneFills[Caution]})
+		s.gap()
+	}
+}
+
+// heading stays on one page with the given height of what follows it.
+func (s *summary) heading(title string, follows float64) {
+	s.gap()
+	s.keepTogether(follows + 6*lineHeight)
+	if title != "" {
+		s.text(title, cellStyle{size: 13, bold: true, ink: accentColor, rule: accentColor, middle: true})
+		s.advance(4)
+	}
+}
+
+func (s *summary) links(table *Table) {
+	for _, sheet := range s.sheets {
+		if sheet.table != table {
+			continue
+		}
+		size := count(len(sheet.rows)) + " rows"
+		if len(sheet.rows) == 1 {
+			size = "1 row"
+		}
+		title := cmp.Or(oneLine(table.Title), sheet.name)
+		if len(sheet.rows) < len(table.Rows) {
+			title = sheet.name
+		}
+		s.line(span{columns: gridColumns, value: "Sheet: " + title + " (" + size + ")", style: cellStyle{link: true}, sheet: sheet.name})
+	}
+}
+
+// tableHead shows a table's first rows, if its columns fit the grid.
+func (s *summary) tableHead(table *Table) {
+	rows := head(table.Rows, summaryTableRows)
+	columns := table.view(rows, false)
+	widths := gridSpans(columns, append(slices.Clip(rows), table.Total))
+	if widths == nil {
+		return
+	}
+	write := func(cell func(*columnView) (any, cellStyle)) {
+		spans := make([]span, len(columns))
+		for i := range columns {
+			spans[i].columns = widths[i]
+			spans[i].value, spans[i].style = cell(&columns[i])
+		}
+		s.line(spans...)
+	}
+	writeRow := func(row []Cell, total bool) {
+		write(func(c *columnView) (any, cellStyle) {
+			return c.sheetValue(c.cell(row)), c.sheetStyle(c.cell(row), total)
+		})
+	}
+	s.keepTogether(float64(len(rows)+4) * lineHeight)
+	write(func(c *columnView) (any, cellStyle) { return c.sheetHeading(), c.headerStyle() })
+	for _, row := range rows {
+		writeRow(row, false)
+	}
+	if table.Total != nil {
+		writeRow(table.Total, true)
+	}
+	if len(rows) < len(table.Rows) {
+		s.text(fmt.Sprintf("The first %d of %s rows.", len(rows), count(len(table.Rows))), cellStyle{ink: mutedColor})
+	}
+}
+
+// gridSpans shares the grid among columns: numbers get what they need, and the widest text gives way.
+// It returns nil where they cannot fit.
+func gridSpans(columns []columnView, rows [][]Cell) []int {
+	const minTextSpan = 4
+	var spans []int
+	total := 0
+	for i := range columns {
+		width := longestWord(columns[i].sheetHeading())
+		for _, row := range rows {
+			width = max(width, columns[i].sheetWidth(columns[i].cell(row)))
+		}
+		spans = append(spans, min((width+2+gridColumnWidth-1)/gridColumnWidth, gridColumns))
+		total += spans[i]
+	}
+	for ; total > gridColumns; total-- {
+		widest := -1
+		for i, column := range columns {
+			if !column.numeric && spans[i] > minTextSpan && (widest < 0 || spans[i] > spans[widest]) {
+				widest = i
+			}
+		}
+		if widest < 0 {
+			return nil
+		}
+		spans[widest]--
+	}
+	for i := 0; total < gridColumns && len(spans) > 0; i, total = i+1, total+1 {
+		spans[i%len(spans)]++
+	}
+	return spans
+}
+
+func (s *summary) text(text string, style cellStyle) {
+	if text != "" {
+		s.line(span{columns: gridColumns, value: inert(text), style: style})
+	}
+}
+
+// line writes a row of spans. Merged cells do not grow by themselves, so it works out the height.
+func (s *summary) line(spans ...span) {
+	height := 0.0
+	for _, span := range spans {
+		height = max(height, span.height())
+	}
+	s.keepTogether(height)
+	column := 1
+	for _, span := range spans {
+		first, last := s.cellName(column, s.row), s.cellName(column+span.columns-1, s.row)
+		if span.columns > 1 {
+			s.merges = append(s.merges, [2]string{first, last})
+		}
+		_, span.style.wraps = span.value.(string)
+		s.check(s.file.SetCellStyle(summarySheet, first, last, s.style(span.style)))
+		s.check(s.file.SetCellValue(summarySheet, first, span.value))
+		if span.sheet != "" {
+			s.check(s.file.SetCellHyperLink(summarySheet, first, "'"+span.sheet+"'!A1", "Location"))
+		}
+		column += span.columns
+	}
+	s.advance(height)
+}
+
+func (p span) height() float64 {
+	size := cmp.Or(p.style.size, bodySize)
+	width := float64(p.columns*gridColumnWidth-2) * bodySize / size
+	if p.style.code {
+		width *= 0.78
+	}
+	text, _ := p.value.(string)
+	lines := 0
+	for line := range strings.SplitSeq(text, "\n") {
+		lines += len(wrap(line, int(width)))
+	}
+	padding := 3.0
+	if p.style.middle {
+		padding = size * 0.8
+	}
+	return min(float64(lines)*size*lineHeight/bodySize+padding, maxRowHeight)
+}
+
+func (s *summary) gap() { s.advance(8) }
+
+func (s *summary) advance(height float64) {
+	s.check(s.file.SetRowHeight(summarySheet, s.row, height))
+	s.row++
+	s.printed += height
+}
+
+// keepTogether starts a new printed page unless this one has the given height left.
+func (s *summary) keepTogether(height float64) {
+	if s.printed > 0 && s.printed+height > pageHeight {
+		s.check(s.file.InsertPageBreak(summarySheet, s.cellName(1, s.row)))
+		s.printed = 0
+	}
+}

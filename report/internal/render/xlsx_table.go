@@ -1,0 +1,112 @@
+package render
+
+import (
+	"fmt"
+
+	"github.com/xuri/excelize/v2"
+)
+
+const (
+	// Widths are in characters. Longer text wraps.
+	maxSheetProseWidth = 60
+	maxSheetNameWidth  = 70
+	cellPadding        = 4
+	filterButtonWidth  = 2
+	// Heights are in points.
+	lineHeight = 15
+)
+
+// tableSheet streams a table. The stream keeps whatever was set on the sheet before it began.
+func (b *workbook) tableSheet(sheet tableSheet) {
+	columns := sheet.table.view(sheet.rows, true)
+	b.prepareTableSheet(sheet, columns)
+	stream, err := b.file.NewStreamWriter(sheet.name)
+	if b.check(err); b.err != nil {
+		return
+	}
+	values := make([]any, len(columns))
+	headerLines, firstWidth := 1, 0
+	for i := range columns {
+		column := &columns[i]
+		width := sheetColumnWidth(column, sheet)
+		if i == 0 {
+			firstWidth = width
+		}
+		b.check(stream.SetColWidth(i+1, i+1, float64(width+cellPadding)))
+		headerLines = max(headerLines, len(wrap(column.sheetHeading(), width)))
+		style := column.headerStyle()
+		style.middle = false
+		values[i] = excelize.Cell{StyleID: b.style(style), Value: column.sheetHeading()}
+	}
+	panes := &excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}
+	if firstWidth < maxSheetProseWidth {
+		panes.XSplit, panes.TopLeftCell, panes.ActivePane = 1, "B2", "bottomRight"
+	}
+	b.check(stream.SetPanes(panes))
+	// The header's spare line keeps the filter buttons off the titles.
+	b.check(stream.SetRow("A1", values, excelize.RowOpts{Height: float64(min(headerLines+1, 20) * lineHeight)}))
+
+	// Looking a style up by the cell's few traits spares building it for every cell.
+	type traits struct {
+		column        int
+		tone          Tone
+		unit          Unit
+		number, total bool
+	}
+	styles := map[traits]int{}
+	write := func(number int, row []Cell, total bool) {
+		for i := range columns {
+			cell := columns[i].cell(row)
+			key := traits{i, cell.Tone, cell.Unit, cell.IsNumber, total}
+			style, ok := styles[key]
+			if !ok {
+				style = b.style(columns[i].sheetStyle(cell, total))
+				styles[key] = style
+			}
+			values[i] = excelize.Cell{StyleID: style, Value: columns[i].sheetValue(cell)}
+		}
+		b.check(stream.SetRow(b.cellName(1, number), values))
+	}
+	for i, row := range sheet.rows {
+		write(i+2, row, false)
+	}
+	if sheet.last && sheet.table.Total != nil {
+		// A blank row keeps the total out of sorting and filtering.
+		write(len(sheet.rows)+3, sheet.table.Total, true)
+	}
+	b.check(stream.Flush())
+}
+
+func (b *workbook) prepareTableSheet(sheet tableSheet, columns []columnView) {
+	lastRow := len(sheet.rows) + 1
+	// AutoFilter resets the sheet's properties, so it comes first.
+	b.check(b.file.AutoFilter(sheet.name, "A1:"+b.cellName(len(columns), lastRow), nil))
+	b.printSetUp(sheet.name, "landscape")
+	b.check(b.file.SetSheetView(sheet.name, 0, &excelize.ViewOptions{ShowGridLines: new(false)}))
+	b.check(b.file.SetDefinedName(&excelize.DefinedName{
+		Name: "_xlnm.Print_Titles", RefersTo: fmt.Sprintf("'%s'!$1:$1", sheet.name), Scope: sheet.name,
+	}))
+	for i, column := range columns {
+		if column.Unit == Percent {
+			b.dataBars(sheet.name, b.cellName(i+1, 2)+":"+b.cellName(i+1, lastRow))
+		}
+	}
+}
+
+func (b *workbook) dataBars(sheet, cells string) {
+	b.check(b.file.SetConditionalFormat(sheet, cells, []excelize.ConditionalFormatOptions{{
+		Type: "data_bar", Criteria: "=", MinType: "num", MinValue: "0", MaxType: "num", MaxValue: "1", BarColor: "9CC2E5",
+	}}))
+}
+
+func sheetColumnWidth(column *columnView, sheet tableSheet) int {
+	heading := column.sheetHeading()
+	width := max(longestWord(heading), displayWidth(heading)/2+filterButtonWidth, column.sheetWidth(column.cell(sheet.table.Total)))
+	for _, row := range sheet.rows {
+		width = max(width, column.sheetWidth(column.cell(row)))
+	}
+	if column.Prose {
+		return min(width, maxSheetProseWidth)
+	}
+	return min(width, maxSheetNameWidth)
+}
