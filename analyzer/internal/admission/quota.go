@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	podObjectCount corev1.ResourceName = "count/pods"
-	limitsPrefix                       = "limits."
+	podObjectCount = "count/pods"
+	limitsPrefix   = "limits."
 )
 
 // Charge returns what an admitted pod adds to a quota's usage, under the names that the quota limits.

@@ -74,8 +74,8 @@ func addTolerations(pod *corev1.Pod, extra []corev1.Toleration) {
 		if coveredBy(pod.Spec.Tolerations, added) {
 			continue
 		}
-		kept := slices.DeleteFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool { return covers(added, t) })
-		pod.Spec.Tolerations = append(kept, *added.DeepCopy())
+		pod.Spec.Tolerations = slices.DeleteFunc(pod.Spec.Tolerations, func(t corev1.Toleration) bool { return covers(added, t) })
+		pod.Spec.Tolerations = append(pod.Spec.Tolerations, *added.DeepCopy())
 	}
 }
 
