@@ -52,7 +52,7 @@ type Cluster struct {
 	nodeByName     map[string]*Node
 	workloadByName map[workloadKey]*Workload
 	revisionByRef  map[workloadKey]*Revision
-	nextLabelsID   int32
+	labelStates    []map[string]string
 	taintsIDs      map[string]int32
 	topologies     map[string]*Topology
 	shapes         shapeIndex

@@ -29,6 +29,7 @@ const (
 	UnknownOwner      DoubtCode = "unknown-owner"
 	UnknownReadiness  DoubtCode = "unknown-readiness"
 	UnknownVolumeZone DoubtCode = "unknown-volume-zone"
+	SharedVolume      DoubtCode = "shared-volume"
 	VolumeReplicas    DoubtCode = "volume-replicas"
 	SkippedSteps      DoubtCode = "skipped-steps"
 )

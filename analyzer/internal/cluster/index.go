@@ -90,6 +90,9 @@ type namespaceShapes struct {
 	all []*Shape
 	// byLabel is nil until a selector asks.
 	byLabel map[label][]*Shape
+	// byClaim covers the first claimsFiled shapes.
+	byClaim     map[string][]*Shape
+	claimsFiled int
 }
 
 func (n *namespaceShapes) file(shape *Shape) {
@@ -150,4 +153,32 @@ func (c *Cluster) visitShapes(namespace string, selector labels.Selector, visit 
 			visit(shape)
 		}
 	}
+}
+
+// ClaimUsers returns the pods that take room on a node and mount a claim.
+func (c *Cluster) ClaimUsers(namespace, claim string) []*Pod {
+	in := c.shapes.byNamespace[namespace]
+	if in == nil {
+		return nil
+	}
+	if in.byClaim == nil {
+		in.byClaim = map[string][]*Shape{}
+	}
+	for _, shape := range in.all[in.claimsFiled:] {
+		for i := range shape.Object.Spec.Volumes {
+			if source := shape.Object.Spec.Volumes[i].PersistentVolumeClaim; source != nil {
+				in.byClaim[source.ClaimName] = append(in.byClaim[source.ClaimName], shape)
+			}
+		}
+	}
+	in.claimsFiled = len(in.all)
+	var users []*Pod
+	for _, shape := range in.byClaim[claim] {
+		for _, pod := range shape.Pods {
+			if pod.TakesRoom() {
+				users = append(users, pod)
+			}
+		}
+	}
+	return users
 }

@@ -87,9 +87,10 @@ func (n *Node) hasRole(role string) bool {
 // AddNode adds an empty node.
 func (c *Cluster) AddNode(object *corev1.Node) *Node {
 	node := &Node{
-		Name: object.Name, Object: object, Index: c.nextLabelsID, Added: true,
-		LabelsID: c.newLabelsID(), TaintsID: c.taintsID(object), Limits: NoAmounts(),
+		Name: object.Name, Object: object, Added: true,
+		LabelsID: c.newLabelsID(object), TaintsID: c.taintsID(object), Limits: NoAmounts(),
 	}
+	node.Index = node.LabelsID
 	node.Allocatable, node.Requested = node.room[0][:], node.room[1][:]
 	allocatable := object.Status.Allocatable
 	if len(allocatable) == 0 {
@@ -107,7 +108,7 @@ func (c *Cluster) AddNode(object *corev1.Node) *Node {
 // UpdateNode gives a node new labels, taints, cordon or conditions. It moves no pod.
 func (c *Cluster) UpdateNode(node *Node, object *corev1.Node) {
 	if !maps.Equal(node.Object.Labels, object.Labels) {
-		Set(c, &node.LabelsID, c.newLabelsID())
+		Set(c, &node.LabelsID, c.newLabelsID(object))
 		Set(c, &c.LabelEdits, c.LabelEdits+1)
 	}
 	if id := c.taintsID(object); id != node.TaintsID {
@@ -126,9 +127,12 @@ func (c *Cluster) DeleteNode(node *Node) {
 	Set(c, &c.LabelEdits, c.LabelEdits+1)
 }
 
-func (c *Cluster) newLabelsID() int32 {
-	c.nextLabelsID++
-	return c.nextLabelsID - 1
+func (c *Cluster) newLabelsID(object *corev1.Node) int32 {
+	c.labelStates = append(c.labelStates, object.Labels)
+	for _, topology := range c.topologies {
+		topology.learn(object.Labels)
+	}
+	return int32(len(c.labelStates) - 1)
 }
 
 func (c *Cluster) taintsID(object *corev1.Node) int32 {

@@ -5,9 +5,8 @@ const NoDomain = -1
 
 // Topology numbers the values of one node label.
 type Topology struct {
-	Key     string
-	numbers map[string]int32
-	// byLabelsID holds the domain plus two, so that zero means not yet looked up.
+	Key        string
+	numbers    map[string]int32
 	byLabelsID []int32
 }
 
@@ -16,32 +15,29 @@ func (c *Cluster) Topology(key string) *Topology {
 	topology := c.topologies[key]
 	if topology == nil {
 		topology = &Topology{Key: key, numbers: map[string]int32{}}
+		for _, nodeLabels := range c.labelStates {
+			topology.learn(nodeLabels)
+		}
 		c.topologies[key] = topology
 	}
 	return topology
 }
 
 // Domain returns the number of the node's value for the label, or NoDomain.
-func (t *Topology) Domain(node *Node) int32 {
-	if int(node.LabelsID) < len(t.byLabelsID) && t.byLabelsID[node.LabelsID] != 0 {
-		return t.byLabelsID[node.LabelsID] - 2
-	}
-	return t.lookUp(node)
-}
+func (t *Topology) Domain(node *Node) int32 { return t.byLabelsID[node.LabelsID] }
 
-func (t *Topology) lookUp(node *Node) int32 {
+// Size is the number of values that any node has ever had. Every domain is below it.
+func (t *Topology) Size() int { return len(t.numbers) }
+
+func (t *Topology) learn(nodeLabels map[string]string) {
 	domain := int32(NoDomain)
-	if value, found := node.Object.Labels[t.Key]; found {
+	if value, found := nodeLabels[t.Key]; found {
 		if domain, found = t.numbers[value]; !found {
 			domain = int32(len(t.numbers))
 			t.numbers[value] = domain
 		}
 	}
-	for len(t.byLabelsID) <= int(node.LabelsID) {
-		t.byLabelsID = append(t.byLabelsID, 0)
-	}
-	t.byLabelsID[node.LabelsID] = domain + 2
-	return domain
+	t.byLabelsID = append(t.byLabelsID, domain)
 }
 
 // Memo remembers a small fact for each LabelsID or each TaintsID. Such a fact never goes stale.

@@ -1,0 +1,156 @@
+package scheduler
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"headroom/analyzer/internal/cluster"
+)
+
+// waitingClaim is a claim that gets its volume once its first pod has a node.
+type waitingClaim struct {
+	claim *corev1.PersistentVolumeClaim
+	class *storagev1.StorageClass
+	// free is the volumes that could serve it, smallest first.
+	free []*corev1.PersistentVolume
+}
+
+func requestedStorage(claim *corev1.PersistentVolumeClaim) *resource.Quantity {
+	return claim.Spec.Resources.Requests.Storage()
+}
+
+func blockMode(mode *corev1.PersistentVolumeMode) bool {
+	return mode != nil && *mode == corev1.PersistentVolumeBlock
+}
+
+func volumeClass(volume *corev1.PersistentVolume) string {
+	return cmp.Or(volume.Annotations[corev1.BetaStorageClassAnnotation], volume.Spec.StorageClassName)
+}
+
+// freeVolumesFor returns only the volume reserved for the claim, if there is one.
+func (s *Scheduler) freeVolumesFor(claim *corev1.PersistentVolumeClaim) []*corev1.PersistentVolume {
+	selector := labels.Everything()
+	if claim.Spec.Selector != nil {
+		selector = cluster.ParseSelector(claim.Spec.Selector)
+	}
+	var free []*corev1.PersistentVolume
+	for _, volume := range s.cluster.Volumes.In("") {
+		holder := volume.Spec.ClaimRef
+		if holder != nil && (holder.Name != claim.Name || holder.Namespace != claim.Namespace || volume.Status.Phase == corev1.VolumeReleased) {
+			continue
+		}
+		if volumeClass(volume) != ClassOf(claim) || volume.DeletionTimestamp != nil ||
+			volume.Spec.Capacity.Storage().Cmp(*requestedStorage(claim)) < 0 ||
+			blockMode(volume.Spec.VolumeMode) != blockMode(claim.Spec.VolumeMode) {
+			continue
+		}
+		if holder != nil {
+			return []*corev1.PersistentVolume{volume}
+		}
+		lacksMode := slices.ContainsFunc(claim.Spec.AccessModes, func(mode corev1.PersistentVolumeAccessMode) bool {
+			return !slices.Contains(volume.Spec.AccessModes, mode)
+		})
+		available := volume.Status.Phase == corev1.VolumeAvailable || volume.Status.Phase == ""
+		if available && !lacksMode && selector.Matches(labels.Set(volume.Labels)) {
+			free = append(free, volume)
+		}
+	}
+	slices.SortStableFunc(free, func(a, b *corev1.PersistentVolume) int {
+		return a.Spec.Capacity.Storage().Cmp(*b.Spec.Capacity.Storage())
+	})
+	return free
+}
+
+// chooseVolumes returns a free volume for each waiting claim, or nil for one that is to be provisioned.
+func (p *candidate) chooseVolumes(node *cluster.Node) ([]*corev1.PersistentVolume, rejection) {
+	if len(p.volumes.waiting) == 0 {
+		return nil, 0
+	}
+	chosen := make([]*corev1.PersistentVolume, len(p.volumes.waiting))
+	for i, waiting := range p.volumes.waiting {
+		selected, provisioning := waiting.claim.Annotations[selectedNodeAnnotation]
+		if provisioning && selected != node.Name {
+			return nil, reasonNoVolume
+		}
+		at := slices.IndexFunc(waiting.free, func(volume *corev1.PersistentVolume) bool {
+			return !provisioning && !slices.Contains(chosen, volume) && p.scheduler.reaches(volume, node)
+		})
+		switch {
+		case at >= 0:
+			chosen[i] = waiting.free[at]
+		case !provisions(waiting.class) || !allowsTopology(waiting.class, node):
+			return nil, reasonNoVolume
+		case !p.scheduler.hasStorage(waiting, node):
+			return nil, reasonNoStorage
+		}
+	}
+	return chosen, 0
+}
+
+func provisions(class *storagev1.StorageClass) bool {
+	return class != nil && class.Provisioner != "" && class.Provisioner != "kubernetes.io/no-provisioner"
+}
+
+func allowsTopology(class *storagev1.StorageClass, node *cluster.Node) bool {
+	unmet := func(requirement corev1.TopologySelectorLabelRequirement) bool {
+		value, found := node.Object.Labels[requirement.Key]
+		return !found || !slices.Contains(requirement.Values, value)
+	}
+	return len(class.AllowedTopologies) == 0 || slices.ContainsFunc(class.AllowedTopologies, func(term corev1.TopologySelectorTerm) bool {
+		return len(term.MatchLabelExpressions) > 0 && !slices.ContainsFunc(term.MatchLabelExpressions, unmet)
+	})
+}
+
+// hasStorage consults the capacity that a driver publishes, if it has opted in.
+func (s *Scheduler) hasStorage(waiting waitingClaim, node *cluster.Node) bool {
+	driver := s.cluster.CSIDrivers.Get("", waiting.class.Provisioner)
+	if driver == nil || driver.Spec.StorageCapacity == nil || !*driver.Spec.StorageCapacity {
+		return true
+	}
+	for capacity := range s.cluster.StorageCapacities.All() {
+		limit := cmp.Or(capacity.MaximumVolumeSize, capacity.Capacity)
+		if capacity.StorageClassName == waiting.class.Name && limit != nil && limit.Cmp(*requestedStorage(waiting.claim)) >= 0 &&
+			cluster.ParseSelector(capacity.NodeTopology).Matches(labels.Set(node.Object.Labels)) {
+			return true
+		}
+	}
+	return false
+}
+
+// bindVolumes gives each waiting claim its volume, so that the next replica cannot take it.
+func (s *Scheduler) bindVolumes(p *candidate, node *cluster.Node) []cluster.Doubt {
+	chosen, _ := p.chooseVolumes(node)
+	for i, volume := range chosen {
+		waiting := p.volumes.waiting[i]
+		if volume == nil {
+			volume = s.provision(waiting.claim, waiting.class, node)
+		}
+		s.bindClaim(waiting.claim, volume)
+	}
+	// The scheduler lets pods share a single-node disk across nodes; the later one then never starts.
+	var doubts []cluster.Doubt
+	for _, bound := range p.volumes.bound {
+		_, attaches := volumeAttachment(&bound.volume.Spec.PersistentVolumeSource)
+		singleNode := slices.Equal(bound.volume.Spec.AccessModes, []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce})
+		elsewhere := func(user *cluster.Pod) bool { return user.Node != node && !user.Terminating }
+		if attaches && singleNode && slices.ContainsFunc(s.cluster.ClaimUsers(bound.claim.Namespace, bound.claim.Name), elsewhere) {
+			doubts = append(doubts, cluster.Doubt{Code: cluster.SharedVolume, Subject: bound.claim.Namespace + "/" + bound.claim.Name})
+		}
+	}
+	return doubts
+}
+
+func (s *Scheduler) bindClaim(claim *corev1.PersistentVolumeClaim, volume *corev1.PersistentVolume) {
+	claim, volume = claim.DeepCopy(), volume.DeepCopy()
+	claim.Spec.VolumeName, claim.Status.Phase = volume.Name, corev1.ClaimBound
+	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, bindCompletedAnnotation, "yes")
+	volume.Spec.ClaimRef, volume.Status.Phase = &corev1.ObjectReference{Namespace: claim.Namespace, Name: claim.Name}, corev1.VolumeBound
+	s.cluster.Claims.Put(claim)
+	s.cluster.Volumes.Put(volume)
+}

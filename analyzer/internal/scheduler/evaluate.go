@@ -1,0 +1,141 @@
+package scheduler
+
+import "headroom/analyzer/internal/cluster"
+
+// Evaluation is how one node looks to a pod.
+type Evaluation struct {
+	Node *cluster.Node
+	Fits bool
+	// Score is the weighted total among all the nodes that fit.
+	Score int64
+	// Reasons are those that the scheduler reports: the first failing rule's.
+	Reasons []string
+	// Failures has every rule that fails.
+	Failures []Failure
+}
+
+// Failure is one rule that rejects a node. Rule is "" where the pod is refused before any node is tried.
+type Failure struct {
+	Rule    Rule
+	Reasons []string
+}
+
+// Evaluate tries a pod on every node, without preemption.
+func (s *Scheduler) Evaluate(pod *cluster.Pod) []Evaluation {
+	p := s.prepare(pod)
+	evaluations := make([]Evaluation, len(s.cluster.Nodes))
+	var feasible []*cluster.Node
+	for i, node := range s.cluster.Nodes {
+		if evaluations[i] = p.evaluate(node); evaluations[i].Fits {
+			feasible = append(feasible, node)
+		}
+	}
+	totals := s.score(p, feasible)
+	for i := range evaluations {
+		if evaluations[i].Fits {
+			evaluations[i].Score, totals = totals[0], totals[1:]
+		}
+	}
+	return evaluations
+}
+
+func (p *candidate) evaluate(node *cluster.Node) Evaluation {
+	evaluation := Evaluation{Node: node}
+	rejected := p.check(node)
+	switch {
+	case p.refusal != "":
+		evaluation.Reasons = []string{p.refusal}
+		evaluation.Failures = []Failure{{Reasons: evaluation.Reasons}}
+	case rejected == 0:
+		evaluation.Fits = true
+		return evaluation
+	default:
+		evaluation.Reasons = p.describe(rejected, node)
+	}
+	if len(node.Nominees) > 0 {
+		t := p.tryWithNominees(node)
+		defer t.end()
+		node = &t.node
+	}
+	for _, filter := range p.filters {
+		if failed := filter.check(p, node); failed != 0 {
+			evaluation.Failures = append(evaluation.Failures, Failure{filter.rule, p.describe(failed, node)})
+		}
+	}
+	return evaluation
+}
+
+// Fits reports whether a pod passes every filter on one node.
+func (s *Scheduler) Fits(pod *cluster.Pod, node *cluster.Node) bool {
+	p := s.prepare(pod)
+	return p.refusal == "" && p.check(node) == 0
+}
+
+// Confined reports whether a pod's own rules allow it none of the nodes, however empty of other workloads.
+// Lack of room is not such a rule.
+func (s *Scheduler) Confined(pod *cluster.Pod) bool {
+	p := s.prepare(pod)
+	if p.refusal != "" {
+		return false
+	}
+	others := p.reasonsFromOtherWorkloads()
+	for _, node := range s.cluster.Nodes {
+		rejected := p.ruleRejection(node)
+		if rejected != 0 && rejected&^others == 0 {
+			t := p.tryOn(node)
+			for _, resident := range node.Pods {
+				if resident.Workload() != pod.Workload() {
+					t.remove(resident)
+				}
+			}
+			// Affinity is judged on the node as it is: emptying it would remove what the pod is drawn to.
+			rejected = p.ruleRejection(&t.node) &^ reasonPodAffinity
+			t.end()
+		}
+		if rejected == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *candidate) ruleRejection(node *cluster.Node) rejection {
+	for _, filter := range p.filters {
+		if filter.rule == NodeResourcesFit {
+			continue
+		}
+		if rejected := filter.check(p, node); rejected != 0 {
+			return rejected
+		}
+	}
+	return 0
+}
+
+// reasonsFromOtherWorkloads returns the reasons that removing other workloads' pods could cure.
+func (p *candidate) reasonsFromOtherWorkloads() rejection {
+	foreign := func(tally *cluster.Tally) bool {
+		for _, shape := range tally.Shapes {
+			if len(shape.Pods) > 0 && shape.Pods[0].Workload() != p.pod.Workload() {
+				return true
+			}
+		}
+		return false
+	}
+	reasons := reasonNoFreePorts | reasonDiskInUse | reasonClaimInUse | reasonVolumeCount
+	for _, counts := range p.away {
+		if foreign(counts.tally) {
+			reasons |= reasonPodAntiAffinity
+		}
+	}
+	for _, counts := range p.repelled {
+		if foreign(counts.tally) {
+			reasons |= reasonRepelled
+		}
+	}
+	for _, counts := range p.spread {
+		if foreign(counts.tally) {
+			reasons |= reasonSpread
+		}
+	}
+	return reasons
+}

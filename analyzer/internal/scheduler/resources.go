@@ -1,0 +1,111 @@
+package scheduler
+
+import (
+	"math"
+	"math/bits"
+
+	"headroom/analyzer/internal/cluster"
+)
+
+// need is one resource that must fit, and the reason given where it does not.
+type need struct {
+	resource cluster.Resource
+	amount   int64
+	reason   rejection
+}
+
+// needsOf skips a resource of which none is requested. Before 1.28, any request brought in all the standard ones.
+func (s *Scheduler) needsOf(requests cluster.Amounts) []need {
+	requestsAny := false
+	for r, amount := range requests {
+		requestsAny = requestsAny || amount > 0 && cluster.Resource(r) != cluster.PodSlots
+	}
+	needs := []need{{cluster.PodSlots, 1, reasonInsufficient}}
+	for i, amount := range requests {
+		r := cluster.Resource(i)
+		if r != cluster.PodSlots && (amount > 0 || requestsAny && r < cluster.PodSlots && !s.cluster.Version.Since(28)) {
+			// The last bit is shared by a pod with more needs than there are bits.
+			needs = append(needs, need{r, amount, reasonInsufficient << min(len(needs), bits.LeadingZeros64(uint64(reasonInsufficient)))})
+		}
+	}
+	return needs
+}
+
+func resourcesFit(p *candidate, node *cluster.Node) rejection {
+	var rejected rejection
+	for i := range p.needs {
+		if need := &p.needs[i]; need.amount > node.Free(need.resource) {
+			rejected |= need.reason
+		}
+	}
+	return rejected
+}
+
+// percentOf is 100·part/whole, truncated, for 0 ≤ part ≤ whole.
+func percentOf(part, whole int64) int64 {
+	high, low := bits.Mul64(uint64(part), maxScore)
+	quotient, _ := bits.Div64(high, low, uint64(whole))
+	return int64(quotient)
+}
+
+// scoreAllocation averages a share of cpu and of memory, leaving out one that the node lacks.
+func scoreAllocation(p *candidate, nodes []*cluster.Node, scores []int64, favourFull bool) {
+	share := func(requested, allocatable int64) int64 {
+		requested = max(0, min(requested, allocatable))
+		if favourFull {
+			return percentOf(requested, allocatable)
+		}
+		return percentOf(allocatable-requested, allocatable)
+	}
+	for i, node := range nodes {
+		cpu, memory := node.Allocatable[cluster.CPU], node.Allocatable[cluster.Memory]
+		var sum int64
+		if cpu > 0 {
+			sum += share(node.ScoredCPU+p.scoredCPU, cpu)
+		}
+		if memory > 0 {
+			sum += share(node.ScoredMemory+p.scoredMemory, memory)
+		}
+		if cpu > 0 && memory > 0 {
+			sum /= 2
+		}
+		scores[i] = sum
+	}
+}
+
+func scoreLeastAllocated(p *candidate, nodes []*cluster.Node, scores []int64) bool {
+	scoreAllocation(p, nodes, scores, false)
+	return true
+}
+
+func scoreMostAllocated(p *candidate, nodes []*cluster.Node, scores []int64) bool {
+	scoreAllocation(p, nodes, scores, true)
+	return true
+}
+
+// scoreBalance favours the nodes whose cpu and memory would be equally full.
+// From 1.36 it scores how much the pod improves that balance.
+func scoreBalance(p *candidate, nodes []*cluster.Node, scores []int64) bool {
+	version := p.scheduler.cluster.Version
+	cpu, memory := p.requests[cluster.CPU], p.requests[cluster.Memory]
+	if cpu == 0 && memory == 0 && version.Since(33) {
+		return false
+	}
+	for i, node := range nodes {
+		scores[i] = balance(node, cpu, memory)
+		if version.Since(36) {
+			scores[i] = maxScore/2 + (maxScore/2+scores[i]-balance(node, 0, 0))/2
+		}
+	}
+	return true
+}
+
+func balance(node *cluster.Node, moreCPU, moreMemory int64) int64 {
+	cpu, memory := node.Allocatable[cluster.CPU], node.Allocatable[cluster.Memory]
+	if cpu <= 0 || memory <= 0 {
+		return maxScore
+	}
+	cpuShare := float64(min(cpu, node.Requested[cluster.CPU]+moreCPU)) / float64(cpu)
+	memoryShare := float64(min(memory, node.Requested[cluster.Memory]+moreMemory)) / float64(memory)
+	return int64((1 - math.Abs((cpuShare-memoryShare)/2)) * maxScore)
+}

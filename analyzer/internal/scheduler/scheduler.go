@@ -1,0 +1,165 @@
+// Package scheduler decides where a pod goes, by the default rules of kube-scheduler.
+package scheduler
+
+import (
+	"hash/fnv"
+	"io"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/loader"
+)
+
+// Scheduler places the pods of one cluster. It weighs one pod at a time, and reuses its working memory.
+type Scheduler struct {
+	cluster *cluster.Cluster
+	scorers []scorer
+
+	rulesByShape map[*cluster.Shape]*rules
+	memos        map[string]*cluster.Memo
+	images       map[string]*image
+	storage      storageCache
+
+	candidate candidate
+	counters  counterPool
+	feasible  []*cluster.Node
+	totals    []int64
+	raw       []int64
+	fractions []float64
+}
+
+// New returns the scheduler that a cluster is configured to have.
+func New(c *cluster.Cluster) *Scheduler {
+	profile := ""
+	for config := range loader.Objects[loader.SchedulerConfig](c.Snapshot) {
+		profile = config.Spec.Profile
+	}
+	return &Scheduler{
+		cluster: c, scorers: scorersFor(profile, c.Version),
+		rulesByShape: map[*cluster.Shape]*rules{}, memos: map[string]*cluster.Memo{},
+	}
+}
+
+// Decision is where a pod goes.
+type Decision struct {
+	// Node is nil where the pod stays Pending.
+	Node *cluster.Node
+	// Victims must leave Node first.
+	Victims []*cluster.Pod
+	Doubts  []cluster.Doubt
+}
+
+// Schedule picks a node for a waiting pod, preempting if it must. It changes nothing.
+func (s *Scheduler) Schedule(pod *cluster.Pod) Decision {
+	p := s.prepare(pod)
+	decision := Decision{Doubts: p.doubts}
+	if p.refusal != "" {
+		return decision
+	}
+	if pod.Record != nil {
+		if node := s.cluster.Node(pod.Record.NominatedNode); node != nil && p.check(node) == 0 {
+			decision.Node = node
+			return decision
+		}
+	}
+	if feasible := s.findFeasible(p); len(feasible) > 0 {
+		decision.Node = s.best(p, feasible)
+	} else {
+		decision.Node, decision.Victims = s.preempt(p)
+	}
+	return decision
+}
+
+// Bind puts a pod on a node, and binds the claims that were waiting for it.
+func (s *Scheduler) Bind(pod *cluster.Pod, node *cluster.Node) []cluster.Doubt {
+	var doubts []cluster.Doubt
+	if len(pod.Shape.Object.Spec.Volumes) > 0 {
+		doubts = s.bindVolumes(s.prepare(pod), node)
+	}
+	state := pod.PodState
+	state.Node = node
+	s.cluster.SetState(pod, state)
+	return doubts
+}
+
+// findFeasible stops, as the real scheduler does, once it has found its share of a large cluster.
+func (s *Scheduler) findFeasible(p *candidate) []*cluster.Node {
+	s.feasible = s.feasible[:0]
+	enough := feasibleShare(len(s.cluster.Nodes))
+	for _, nodes := range s.searchOrder(p) {
+		for _, node := range nodes {
+			if p.check(node) != 0 {
+				continue
+			}
+			if s.feasible = append(s.feasible, node); len(s.feasible) == enough {
+				return s.feasible
+			}
+		}
+	}
+	return s.feasible
+}
+
+func feasibleShare(nodes int) int { return max(100, nodes*max(5, 50-nodes/125)/100) }
+
+// searchOrder returns the nodes to try, as two runs that start from a hash of the pod's name.
+func (s *Scheduler) searchOrder(p *candidate) [2][]*cluster.Node {
+	nodes := s.cluster.Nodes
+	if p.only != nil {
+		nodes = nil
+		for _, name := range p.only {
+			if node := s.cluster.Node(name); node != nil {
+				nodes = append(nodes, node)
+			}
+		}
+	}
+	if len(nodes) <= 100 {
+		return [2][]*cluster.Node{nodes}
+	}
+	hash := fnv.New32a()
+	_, _ = io.WriteString(hash, p.pod.Key())
+	start := hash.Sum32() % uint32(len(nodes))
+	return [2][]*cluster.Node{nodes[start:], nodes[:start]}
+}
+
+// best returns the node with the highest score. Ties break by name.
+func (s *Scheduler) best(p *candidate, feasible []*cluster.Node) *cluster.Node {
+	if len(feasible) == 1 {
+		return feasible[0]
+	}
+	totals, best := s.score(p, feasible), 0
+	for i, total := range totals {
+		if total > totals[best] || total == totals[best] && precedes(feasible[i], feasible[best]) {
+			best = i
+		}
+	}
+	return feasible[best]
+}
+
+func precedes(a, b *cluster.Node) bool {
+	if !a.Added && !b.Added {
+		return a.Index < b.Index
+	}
+	return a.Name < b.Name
+}
+
+// Gated reports whether the scheduler leaves a pod alone until someone removes its gates.
+func Gated(shape *cluster.Shape) bool { return len(shape.Object.Spec.SchedulingGates) > 0 }
+
+// unmodelled lists what a pod uses that these rules do not cover.
+func unmodelled(spec *corev1.PodSpec) []cluster.Doubt {
+	var doubts []cluster.Doubt
+	if spec.SchedulerName != "" && spec.SchedulerName != corev1.DefaultSchedulerName {
+		doubts = append(doubts, cluster.Doubt{Code: cluster.OtherScheduler, Subject: spec.SchedulerName})
+	}
+	for _, claim := range spec.ResourceClaims {
+		doubts = append(doubts, cluster.Doubt{Code: cluster.DynamicResources, Subject: claim.Name})
+	}
+	if spec.SchedulingGroup != nil {
+		doubts = append(doubts, cluster.Doubt{Code: cluster.GangScheduling})
+	}
+	for _, gate := range spec.SchedulingGates {
+		doubts = append(doubts, cluster.Doubt{Code: cluster.SchedulingGates, Subject: gate.Name})
+	}
+	return doubts
+}
