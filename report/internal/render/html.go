@@ -24,14 +24,21 @@ var toneClasses = map[Tone]string{Neutral: "neutral", Good: "good", Caution: "ca
 // minContentsEntries is how many sections a page needs before it lists them.
 const minContentsEntries = 3
 
-type page struct{ out *bufio.Writer }
+type page struct {
+	out *bufio.Writer
+	// anchors numbers the sections, for the contents to link to.
+	anchors map[*Section]int
+}
 
 // HTML writes one page that loads nothing. It holds every row; its script only sorts, filters and folds them.
 func HTML(w io.Writer, doc *Document, opts Options) error {
 	if _, err := doc.table(opts.Table); err != nil {
 		return err
 	}
-	p := page{bufio.NewWriter(w)}
+	p := page{bufio.NewWriter(w), map[*Section]int{}}
+	for i := range doc.Sections {
+		p.anchors[&doc.Sections[i]] = i + 1
+	}
 	p.printf(`<!doctype html>
 <html lang="en">
 <head>
@@ -53,14 +60,7 @@ func HTML(w io.Writer, doc *Document, opts Options) error {
 		p.element("p", "", line)
 	}
 	p.contents(doc)
-	p.sections(doc, true)
-	if warnings := doc.warnings(false); len(warnings) > 0 {
-		p.printf("<section>\n<h2>Warnings</h2>\n")
-		p.warnings(warnings)
-		p.printf("</section>\n")
-	}
-	p.facts(doc.Facts)
-	p.sections(doc, false)
+	doc.walk(p)
 	p.printf("</main>\n</body>\n</html>\n")
 	return p.out.Flush()
 }
@@ -99,9 +99,6 @@ func (p page) warnings(warnings []Warning) {
 }
 
 func (p page) facts(facts []Fact) {
-	if len(facts) == 0 {
-		return
-	}
 	p.printf("<section>\n<h2>Snapshot</h2>\n<dl>\n")
 	for _, fact := range facts {
 		p.printf("<div><dt>%s</dt><dd>%s</dd></div>\n", htmlText(fact.Label), htmlText(fact.Value))
@@ -113,7 +110,7 @@ func (p page) contents(doc *Document) {
 	var links []string
 	for i := range doc.Sections {
 		if section := &doc.Sections[i]; !section.Summary && section.Title != "" && !section.blank() {
-			links = append(links, fmt.Sprintf(`<a href="#section-%d">%s</a>`, i+1, htmlText(section.Title)))
+			links = append(links, fmt.Sprintf(`<a href="#section-%d">%s</a>`, p.anchors[section], htmlText(section.Title)))
 		}
 	}
 	if len(links) >= minContentsEntries {
@@ -121,17 +118,14 @@ func (p page) contents(doc *Document) {
 	}
 }
 
-func (p page) sections(doc *Document, summary bool) {
-	for i := range doc.Sections {
-		if section := &doc.Sections[i]; section.Summary == summary && !section.blank() {
-			p.printf("<section id=\"section-%d\">\n", i+1)
-			p.section(section)
-			p.printf("</section>\n")
-		}
-	}
+func (p page) caveats(warnings []Warning) {
+	p.printf("<section>\n<h2>Warnings</h2>\n")
+	p.warnings(warnings)
+	p.printf("</section>\n")
 }
 
 func (p page) section(section *Section) {
+	p.printf("<section id=\"section-%d\">\n", p.anchors[section])
 	p.element("h2", "", section.Title)
 	for _, text := range section.Text {
 		p.element("p", "", text)
@@ -159,4 +153,5 @@ func (p page) section(section *Section) {
 		}
 		p.table(table)
 	}
+	p.printf("</section>\n")
 }

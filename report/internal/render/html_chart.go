@@ -72,7 +72,7 @@ func (p page) barChart(chart *Chart) {
 	for _, b := range bars {
 		longest = max(longest, b.length)
 		left = max(left, displayWidth(shorten(chart.Labels[b.label], chartLabelSize))*characterWidth+textMargin)
-		right = max(right, displayWidth(b.text)*characterWidth+textMargin)
+		right = max(right, (displayWidth(b.text)+1)*characterWidth+textMargin)
 	}
 	width := max(chartWidth, left+right+chartWidth/4)
 	scale := float64(width-left-right) / longest

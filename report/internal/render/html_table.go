@@ -5,6 +5,12 @@ import "strings"
 // A name longer than maxUnbrokenWidth may wrap in its cell.
 const maxUnbrokenWidth = 24
 
+// A browser breaks a name after a hyphen by itself, and is told of the other places.
+var (
+	nameBreaks = strings.NewReplacer("/", "/<wbr>", ",", ",<wbr>")
+	nameJoints = strings.NewReplacer("/", " ", ",", " ", "-", " ")
+)
+
 func (p page) table(table *Table) {
 	if len(table.Rows) == 0 {
 		p.element("p", "muted", table.Empty)
@@ -48,18 +54,19 @@ func (p page) row(columns []columnView, row []Cell) {
 		if cell.Tone != Neutral {
 			classes = append(classes, toneClasses[cell.Tone])
 		}
+		markup := htmlText(text)
 		switch {
 		case len(text) <= maxUnbrokenWidth:
-		case column.Prose:
+		case column.Prose || longestWord(nameJoints.Replace(text)) > 2*maxUnbrokenWidth:
 			classes = append(classes, "prose")
 		default:
-			classes = append(classes, "long")
+			classes, markup = append(classes, "long"), nameBreaks.Replace(markup)
 		}
 		p.out.WriteString("<td" + classAttribute(strings.Join(classes, " ")))
 		if cell.IsNumber {
 			p.printf(` data-n="%d"`, cell.Number)
 		}
-		p.out.WriteString(">" + htmlText(text))
+		p.out.WriteString(">" + markup)
 		if cell.IsNumber && column.Unit == Percent {
 			p.printf(`<i style="--fill:%d%%"></i>`, min(max(cell.Number, 0), 100))
 		}

@@ -70,21 +70,22 @@ func markdownBlocks(doc *Document, opts Options, rows int) []string {
 	for _, line := range doc.Summary {
 		m.styled("", line, "")
 	}
-	m.sections(doc, true)
-	if warnings := doc.warnings(false); len(warnings) > 0 {
-		m.add("## Warnings")
-		m.warnings(warnings)
-	}
-	if len(doc.Facts) > 0 {
-		m.add("## Snapshot")
-		var lines []string
-		for _, fact := range doc.Facts {
-			lines = append(lines, "- **"+markdownText(fact.Label)+":** "+markdownText(fact.Value))
-		}
-		m.add(lines...)
-	}
-	m.sections(doc, false)
+	doc.walk(m)
 	return m.blocks
+}
+
+func (m *markdown) facts(facts []Fact) {
+	m.add("## Snapshot")
+	var lines []string
+	for _, fact := range facts {
+		lines = append(lines, "- **"+markdownText(fact.Label)+":** "+markdownText(fact.Value))
+	}
+	m.add(lines...)
+}
+
+func (m *markdown) caveats(warnings []Warning) {
+	m.add("## Warnings")
+	m.warnings(warnings)
 }
 
 func (m *markdown) add(lines ...string) {
@@ -115,14 +116,6 @@ func (m *markdown) warnings(warnings []Warning) {
 		m.add(strings.ReplaceAll("> "+strings.ReplaceAll(text, "\n", "\n> "), "> \n", ">\n"))
 	}
 	m.noteCut(len(shown), len(warnings), "warnings")
-}
-
-func (m *markdown) sections(doc *Document, summary bool) {
-	for i := range doc.Sections {
-		if section := &doc.Sections[i]; section.Summary == summary {
-			m.section(section)
-		}
-	}
 }
 
 func (m *markdown) section(section *Section) {

@@ -19,6 +19,8 @@ type gridColumn struct {
 	title string
 	// content is the width of the widest cell, and width what the column is given.
 	content, width int
+	// prefix and suffix are what every row repeats, and the column leaves out.
+	prefix, suffix string
 }
 
 // grid is a table fitted to a terminal. The columns in below have no room, and follow each row as lines of their own.
@@ -42,9 +44,10 @@ func (t *terminal) table(table *Table, main bool) {
 	g := newGrid(table, rows, t.opts.Wide)
 	all := slices.Clone(g.columns)
 	write := func(row []Cell, total bool) { t.gridRow(&g, row, total) }
-	if g.fit(t.opts.Width, t.opts.Wide) {
+	if g.fit(rows, t.opts.Width, t.opts.Wide) {
 		t.gridHeader(&g)
 	} else {
+		g.columns = all
 		write = func(row []Cell, _ bool) { t.record(all, row) }
 	}
 	for _, row := range rows {
@@ -52,6 +55,9 @@ func (t *terminal) table(table *Table, main bool) {
 	}
 	if table.Total != nil {
 		write(table.Total, true)
+	}
+	for _, column := range g.columns {
+		t.paragraph("", column.abbreviationNote(), faint)
 	}
 	if len(rows) < len(table.Rows) {
 		t.paragraph("", cutNote(len(rows), len(table.Rows), "rows"), faint)
@@ -88,9 +94,10 @@ func (g *grid) width() int {
 	return total
 }
 
-// fit gives up, in this order, one-line titles, spare columns, one-line sentences, sentences beside their row, and
-// one-line names. It reports whether that was enough. A wide grid wraps only its sentences, and always fits.
-func (g *grid) fit(limit int, wide bool) bool {
+// fit gives up, in this order, one-line titles, one-line sentences, sentences beside their row, one-line lists,
+// what every name repeats, and one-line names. It reports whether that was enough.
+// A wide grid wraps only its titles and sentences, and always fits.
+func (g *grid) fit(rows [][]Cell, limit int, wide bool) bool {
 	if g.width() <= limit {
 		return true
 	}
@@ -101,51 +108,85 @@ func (g *grid) fit(limit int, wide bool) bool {
 			column.width++
 		}
 	}
-	isProse := func(c gridColumn) bool { return c.Prose }
+	proseFloor := func(floor int) func(*gridColumn) int {
+		return func(c *gridColumn) int {
+			if c.Prose {
+				return floor
+			}
+			return c.width
+		}
+	}
 	if wide {
-		g.shrink(limit, wideProseWidth, isProse)
+		g.shrink(limit, proseFloor(wideProseWidth))
 		return true
 	}
-	for g.width() > limit && g.dropSparest() {
+	if g.shrinkIfEnough(limit, proseFloor(minProseWidth)) {
+		return true
 	}
-	for {
-		trial := grid{columns: slices.Clone(g.columns), below: g.below}
-		if trial.shrink(limit, minProseWidth, isProse) {
-			*g = trial
+	g.moveProseBelow()
+	wholeItems := func(c *gridColumn) int { return c.longestItem(rows) }
+	for _, trim := range []func(*gridColumn, []string){(*gridColumn).trimDomain, (*gridColumn).trimPrefix} {
+		if g.shrinkIfEnough(limit, wholeItems) {
 			return true
 		}
-		if !g.moveLastProseBelow() {
-			return g.shrink(limit, minNameWidth, func(c gridColumn) bool { return !c.numeric })
+		for i := range g.columns {
+			g.columns[i].abbreviate(rows, trim)
 		}
 	}
+	return g.shrinkIfEnough(limit, wholeItems) || g.shrink(limit, func(c *gridColumn) int {
+		if c.numeric {
+			return c.width
+		}
+		return minNameWidth
+	})
 }
 
-func (g *grid) dropSparest() bool {
-	sparest := 0
-	for _, column := range g.columns {
-		sparest = max(sparest, column.Spare)
-	}
-	g.columns = slices.DeleteFunc(g.columns, func(c gridColumn) bool { return c.Spare > 0 && c.Spare == sparest })
-	return sparest > 0
-}
-
-func (g *grid) moveLastProseBelow() bool {
-	for i, column := range slices.Backward(g.columns) {
-		if column.Prose && i > 0 {
-			g.below = slices.Insert(g.below, 0, column)
-			g.columns = slices.Delete(g.columns, i, i+1)
-			return true
+func (g *grid) moveProseBelow() {
+	beside := g.columns[:1]
+	for _, column := range g.columns[1:] {
+		if column.Prose {
+			g.below = append(g.below, column)
+		} else {
+			beside = append(beside, column)
 		}
 	}
-	return false
+	g.columns = beside
 }
 
-// shrink narrows the widest of the chosen columns, none below floor, and reports whether the grid then fits.
-func (g *grid) shrink(limit, floor int, chosen func(gridColumn) bool) bool {
+// longestItem is the least width that breaks the column's cells only at spaces and commas.
+func (c *gridColumn) longestItem(rows [][]Cell) int {
+	if c.numeric {
+		return c.width
+	}
+	longest := max(minNameWidth, longestWord(c.title))
+	if c.Prose {
+		longest = minProseWidth
+	}
+	for _, row := range rows {
+		longest = max(longest, longestWord(strings.ReplaceAll(c.shortText(row), ",", ", ")))
+	}
+	return longest
+}
+
+func (g *grid) shrinkIfEnough(limit int, floor func(*gridColumn) int) bool {
+	trial := grid{columns: slices.Clone(g.columns)}
+	if !trial.shrink(limit, floor) {
+		return false
+	}
+	g.columns = trial.columns
+	return true
+}
+
+// shrink narrows the widest columns, none below its floor, and reports whether the grid then fits.
+func (g *grid) shrink(limit int, floor func(*gridColumn) int) bool {
+	floors := make([]int, len(g.columns))
+	for i := range g.columns {
+		floors[i] = floor(&g.columns[i])
+	}
 	for excess := g.width() - limit; excess > 0; excess-- {
 		var widest *gridColumn
 		for i, column := range g.columns {
-			if chosen(column) && column.width > floor && (widest == nil || column.width > widest.width) {
+			if column.width > floors[i] && (widest == nil || column.width > widest.width) {
 				widest = &g.columns[i]
 			}
 		}
@@ -179,8 +220,8 @@ func (t *terminal) gridHeader(g *grid) {
 func (t *terminal) gridRow(g *grid, row []Cell, total bool) {
 	cells := make([]gridCell, len(g.columns))
 	for i, column := range g.columns {
-		cells[i] = gridCell{[]string{column.text(row)}, toneStyles[column.cell(row).Tone]}
-		if column.content > column.width {
+		cells[i] = gridCell{[]string{column.shortText(row)}, toneStyles[column.cell(row).Tone]}
+		if displayWidth(cells[i].lines[0]) > column.width {
 			cells[i].lines = wrap(cells[i].lines[0], column.width)
 		}
 		if total {

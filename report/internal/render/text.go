@@ -110,3 +110,15 @@ func lineEnd(text string, width int) int {
 	}
 	return end
 }
+
+// lineCount is how many lines a text takes, once wrapped.
+func lineCount(text string, width int) int {
+	if len(text) <= width && !strings.Contains(text, "\n") {
+		return 1
+	}
+	lines := 0
+	for line := range strings.SplitSeq(text, "\n") {
+		lines += len(wrap(line, width))
+	}
+	return lines
+}

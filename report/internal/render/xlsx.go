@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sort"
 	"strings"
 	"unicode/utf16"
 
@@ -66,8 +67,10 @@ func (b *workbook) addSheet(name string) {
 	b.check(err)
 }
 
-// save sorts the archive's entries, which excelize writes in no fixed order.
+// save sorts the archive's entries and file types, which excelize writes in no fixed order.
 func (b *workbook) save(w io.Writer) error {
+	types := b.file.ContentTypes.Defaults
+	sort.Slice(types, func(i, j int) bool { return types[i].Extension < types[j].Extension })
 	b.file.SetZipWriter(func(w io.Writer) excelize.ZipWriter {
 		archive := zip.NewWriter(w)
 		archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.DefaultCompression) })

@@ -8,7 +8,11 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-const pixelsPerPoint = 4.0 / 3
+// excelize anchors a chart to cells, reckoning these sizes for a grid column and a row of one line.
+const (
+	gridColumnPixels = 8 * gridColumnWidth
+	rowPixels        = 18
+)
 
 // charts draws bar charts two abreast, and heat maps across the sheet.
 func (s *summary) charts(charts []*Chart) {
@@ -49,7 +53,7 @@ func (s *summary) barCharts(charts []*Chart) {
 	columns := gridColumns / len(charts)
 	for i, chart := range charts {
 		native := s.nativeChart(chart)
-		native.Dimension = excelize.ChartDimension{Width: uint(columns*gridColumnPixels - 6), Height: uint(height*pixelsPerPoint) - 6}
+		native.Dimension = excelize.ChartDimension{Width: uint(columns*gridColumnPixels - 6), Height: uint(height/lineHeight*rowPixels) - 4}
 		s.check(s.file.AddChart(summarySheet, s.cellName(1+i*columns, top), native))
 	}
 	s.gap()

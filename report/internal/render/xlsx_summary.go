@@ -4,17 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/xuri/excelize/v2"
 )
 
 // The summary is laid out on a grid of narrow columns, merged as each block needs.
 const (
-	gridColumns      = 36
-	gridColumnWidth  = 4
-	gridColumnPixels = 28
-	labelColumns     = 9
+	gridColumns     = 36
+	gridColumnWidth = 4
+	labelColumns    = 7
 	// pageHeight is how many points of the summary print on a page of A4 or Letter.
 	pageHeight       = 940
 	summaryTableRows = 10
@@ -57,37 +55,27 @@ func (b *workbook) summary(doc *Document, sheets []tableSheet) {
 	for _, line := range doc.Summary {
 		s.text(line, cellStyle{})
 	}
-	s.sections(doc, true)
-	if warnings := doc.warnings(false); len(warnings) > 0 {
-		s.heading("Warnings", 0)
-		s.warnings(warnings)
-	}
-	if len(doc.Facts) > 0 {
-		s.heading("Snapshot", 0)
-	}
-	for _, fact := range doc.Facts {
-		s.line(span{columns: labelColumns, value: inert(fact.Label), style: cellStyle{ink: mutedColor}},
-			span{columns: gridColumns - labelColumns, value: inert(fact.Value)})
-	}
-	s.sections(doc, false)
+	doc.walk(s)
 	for _, merge := range s.merges {
 		b.check(b.file.MergeCell(summarySheet, merge[0], merge[1]))
 	}
 }
 
-func (s *summary) sections(doc *Document, first bool) {
-	for i := range doc.Sections {
-		if section := &doc.Sections[i]; section.Summary == first {
-			s.section(section)
-		}
+func (s *summary) facts(facts []Fact) {
+	s.heading("Snapshot", 0)
+	for _, fact := range facts {
+		s.line(span{columns: labelColumns, value: inert(fact.Label), style: cellStyle{ink: mutedColor}},
+			span{columns: gridColumns - labelColumns, value: inert(fact.Value)})
 	}
+}
+
+func (s *summary) caveats(warnings []Warning) {
+	s.heading("Warnings", 0)
+	s.warnings(warnings)
 }
 
 func (s *summary) section(section *Section) {
 	charts, tables := section.shownCharts(), section.shownTables()
-	if section.blank() {
-		return
-	}
 	follows := 0.0
 	if len(charts) > 0 && !section.hasContent() {
 		follows = chartHeight(charts[0])
@@ -149,7 +137,7 @@ func (s *summary) links(table *Table) {
 		if len(sheet.rows) < len(table.Rows) {
 			title = sheet.name
 		}
-		s.line(span{columns: gridColumns, value: "Sheet: " + title + " (" + size + ")", style: cellStyle{link: true}, sheet: sheet.name})
+		s.line(span{columns: gridColumns, value: "Sheet: " + title + " (" + size + ")", style: cellStyle{link: true, middle: true}, sheet: sheet.name})
 	}
 }
 
@@ -213,7 +201,8 @@ func gridSpans(columns []columnView, rows [][]Cell) []int {
 		}
 		spans[widest]--
 	}
-	for i := 0; total < gridColumns && len(spans) > 0; i, total = i+1, total+1 {
+	// A narrow table is not stretched so far that the eye loses the row.
+	for i := 0; total < gridColumns && i < 3*len(spans); i, total = i+1, total+1 {
 		spans[i%len(spans)]++
 	}
 	return spans
@@ -256,15 +245,11 @@ func (p span) height() float64 {
 		width *= 0.78
 	}
 	text, _ := p.value.(string)
-	lines := 0
-	for line := range strings.SplitSeq(text, "\n") {
-		lines += len(wrap(line, int(width)))
-	}
 	padding := 3.0
 	if p.style.middle {
 		padding = size * 0.8
 	}
-	return min(float64(lines)*size*lineHeight/bodySize+padding, maxRowHeight)
+	return min(float64(lineCount(text, int(width)))*size*lineHeight/bodySize+padding, maxRowHeight)
 }
 
 func (s *summary) gap() { s.advance(8) }

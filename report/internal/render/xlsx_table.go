@@ -25,13 +25,12 @@ func (b *workbook) tableSheet(sheet tableSheet) {
 		return
 	}
 	values := make([]any, len(columns))
-	headerLines, firstWidth := 1, 0
+	widths := make([]int, len(columns))
+	headerLines := 1
 	for i := range columns {
 		column := &columns[i]
 		width := sheetColumnWidth(column, sheet)
-		if i == 0 {
-			firstWidth = width
-		}
+		widths[i] = width
 		b.check(stream.SetColWidth(i+1, i+1, float64(width+cellPadding)))
 		headerLines = max(headerLines, len(wrap(column.sheetHeading(), width)))
 		style := column.headerStyle()
@@ -39,12 +38,12 @@ func (b *workbook) tableSheet(sheet tableSheet) {
 		values[i] = excelize.Cell{StyleID: b.style(style), Value: column.sheetHeading()}
 	}
 	panes := &excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}
-	if firstWidth < maxSheetProseWidth {
+	if widths[0] < maxSheetProseWidth {
 		panes.XSplit, panes.TopLeftCell, panes.ActivePane = 1, "B2", "bottomRight"
 	}
 	b.check(stream.SetPanes(panes))
 	// The header's spare line keeps the filter buttons off the titles.
-	b.check(stream.SetRow("A1", values, excelize.RowOpts{Height: float64(min(headerLines+1, 20) * lineHeight)}))
+	b.check(stream.SetRow("A1", values, rowOfLines(headerLines+1)))
 
 	// Looking a style up by the cell's few traits spares building it for every cell.
 	type traits struct {
@@ -55,8 +54,10 @@ func (b *workbook) tableSheet(sheet tableSheet) {
 	}
 	styles := map[traits]int{}
 	write := func(number int, row []Cell, total bool) {
+		lines := 1
 		for i := range columns {
 			cell := columns[i].cell(row)
+			lines = max(lines, lineCount(cell.Text, widths[i]))
 			key := traits{i, cell.Tone, cell.Unit, cell.IsNumber, total}
 			style, ok := styles[key]
 			if !ok {
@@ -65,7 +66,7 @@ func (b *workbook) tableSheet(sheet tableSheet) {
 			}
 			values[i] = excelize.Cell{StyleID: style, Value: columns[i].sheetValue(cell)}
 		}
-		b.check(stream.SetRow(b.cellName(1, number), values))
+		b.check(stream.SetRow(b.cellName(1, number), values, rowOfLines(lines)))
 	}
 	for i, row := range sheet.rows {
 		write(i+2, row, false)
@@ -75,6 +76,11 @@ func (b *workbook) tableSheet(sheet tableSheet) {
 		write(len(sheet.rows)+3, sheet.table.Total, true)
 	}
 	b.check(stream.Flush())
+}
+
+// rowOfLines gives a height outright, because not every spreadsheet program fits rows on opening.
+func rowOfLines(lines int) excelize.RowOpts {
+	return excelize.RowOpts{Height: min(float64(lines*lineHeight+2), maxRowHeight)}
 }
 
 func (b *workbook) prepareTableSheet(sheet tableSheet, columns []columnView) {

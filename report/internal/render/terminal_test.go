@@ -1,0 +1,133 @@
+package render
+
+import (
+	"flag"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+)
+
+func TestTerminalTables(t *testing.T) {
+	pods := Table{
+		Columns: []Column{{Title: "Pod"}, {Title: "CPU", Unit: Millicores}, {Title: "Why", Prose: true}},
+		Rows: [][]Cell{
+			{String("플랫폼"), Number(250), String("No node has the label that its selector asks for.")},
+			{String("web"), Number(12000)},
+		},
+	}
+	nodes := Table{Columns: []Column{{Title: "Node"}, {Title: "Pods", Unit: Count}}, Rows: [][]Cell{
+		{String("gke-production-default-1a2b.c.shop.internal"), Number(7)}, {String("gke-production-highmem-3c4d.c.shop.internal"), Number(9)},
+	}}
+	for name, test := range map[string]struct {
+		table Table
+		width int
+		want  string
+	}{
+		"wide characters line up": {pods, 100, `
+POD       CPU  WHY
+플랫폼   0.25  No node has the label that its selector asks for.
+web     12.00
+`},
+		"sentences wrap": {pods, 50, `
+POD       CPU  WHY
+플랫폼   0.25  No node has the label that its
+               selector asks for.
+web     12.00
+`},
+		"sentences go below": {pods, 40, `
+POD       CPU
+플랫폼   0.25
+    No node has the label that its
+    selector asks for.
+web     12.00
+`},
+		"a shared domain is left out": {nodes, 45, `
+NODE                          PODS
+gke-production-default-1a2b…     7
+gke-production-highmem-3c4d…     9
+Under NODE, … stands for ".c.shop.internal".
+`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if diff := cmp.Diff(test.want[1:], rendered(t, Terminal, documentOf(test.table), Options{Width: test.width})); diff != "" {
+				t.Errorf("(-want +got):\n%s", diff)
+			}
+		})
+	}
+}
+
+func TestTerminalFitsAnyWidth(t *testing.T) {
+	docs := []*Document{auditDocument(45), documentSaying(strings.Repeat("플랫폼", 30))}
+	for _, doc := range docs {
+		for width := minWidth; width <= 130; width++ {
+			for line := range strings.SplitSeq(rendered(t, Terminal, doc, Options{Width: width}), "\n") {
+				isCommand := strings.HasPrefix(line, "  kubectl") || line == "  "+doc.Headline
+				if displayWidth(line) > width && !isCommand {
+					t.Fatalf("a line is wider than %d: %q", width, line)
+				}
+			}
+		}
+	}
+}
+
+func TestWrapLosesNothing(t *testing.T) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringOf(rapid.RuneFrom([]rune("ab -/,.한🚀"))).Draw(t, "text")
+		width := rapid.IntRange(2, 30).Draw(t, "width")
+		lines := wrap(text, width)
+		if strings.ReplaceAll(strings.Join(lines, ""), " ", "") != strings.ReplaceAll(text, " ", "") {
+			t.Fatalf("got %q", lines)
+		}
+		for _, line := range lines {
+			if displayWidth(line) > width {
+				t.Fatalf("%q is too wide", line)
+			}
+		}
+	})
+}
+
+func TestTerminalOptions(t *testing.T) {
+	for name, test := range map[string]struct {
+		opts         Options
+		shows, hides []string
+	}{
+		"default":  {Options{}, []string{"the first 40 of 60 rows", "Total"}, []string{"ZONE", "slow-exit", "0-0-59", "\x1b"}},
+		"all rows": {Options{AllRows: true}, []string{"0-0-59"}, []string{"Showing"}},
+		"wide":     {Options{Wide: true}, []string{"ZONE", "slow-exit", "ip-10-0-0-1.eu-west-1.compute.internal"}, nil},
+		"a detail": {Options{Table: "waits"}, []string{"slow-exit", "1h 30m"}, nil},
+		"colour":   {Options{Color: true}, []string{"\x1b[31mcritical\x1b[0m"}, nil},
+	} {
+		out := rendered(t, Terminal, auditDocument(60), test.opts)
+		for _, text := range test.shows {
+			if !strings.Contains(out, text) {
+				t.Errorf("%s: %q is missing", name, text)
+			}
+		}
+		for _, text := range test.hides {
+			if strings.Contains(out, text) {
+				t.Errorf("%s: %q is shown", name, text)
+			}
+		}
+	}
+}
+
+func TestColorMovesNothing(t *testing.T) {
+	colored := rendered(t, Terminal, auditDocument(9), Options{Color: true})
+	stripped := regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(colored, "")
+	if diff := cmp.Diff(rendered(t, Terminal, auditDocument(9), Options{}), stripped); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestHeadline(t *testing.T) {
+	doc := &Document{Headline: "Safe.", Summary: []string{"More."}, Warnings: []Warning{{Message: "Minor."}, {Message: "Partial.", Remedy: "dump", Leading: true}}}
+	if got, want := rendered(t, Headline, doc, Options{}), "Warning: Partial.\n  dump\n\nSafe.\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
