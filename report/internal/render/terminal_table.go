@@ -94,8 +94,8 @@ func (g *grid) width() int {
 	return total
 }
 
-// fit gives up, in this order, one-line titles, one-line sentences, sentences beside their row, one-line lists,
-// what every name repeats, and one-line names. It reports whether that was enough.
+// fit gives up, in this order, one-line titles, one-line sentences, spare columns, sentences beside their row,
+// one-line lists, what every name repeats, and one-line names. It reports whether that was enough.
 // A wide grid wraps only its titles and sentences, and always fits.
 func (g *grid) fit(rows [][]Cell, limit int, wide bool) bool {
 	if g.width() <= limit {
@@ -120,8 +120,10 @@ func (g *grid) fit(rows [][]Cell, limit int, wide bool) bool {
 		g.shrink(limit, proseFloor(wideProseWidth))
 		return true
 	}
-	if g.shrinkIfEnough(limit, proseFloor(minProseWidth)) {
-		return true
+	for more := true; more; more = g.dropSpare() {
+		if g.shrinkIfEnough(limit, proseFloor(minProseWidth)) {
+			return true
+		}
 	}
 	g.moveProseBelow()
 	wholeItems := func(c *gridColumn) int { return c.longestItem(rows) }
@@ -139,6 +141,19 @@ func (g *grid) fit(rows [][]Cell, limit int, wide bool) bool {
 		}
 		return minNameWidth
 	})
+}
+
+// dropSpare removes the spare columns of the highest rank, and reports whether there were any. The first column stays.
+func (g *grid) dropSpare() bool {
+	rank := 0
+	for _, column := range g.columns[1:] {
+		rank = max(rank, column.Spare)
+	}
+	if rank > 0 {
+		first := g.columns[0].index
+		g.columns = slices.DeleteFunc(g.columns, func(c gridColumn) bool { return c.Spare == rank && c.index != first })
+	}
+	return rank > 0
 }
 
 func (g *grid) moveProseBelow() {

@@ -44,6 +44,13 @@ POD       CPU
     selector asks for.
 web     12.00
 `},
+		"spare columns go first": {Table{
+			Columns: []Column{{Title: "Node"}, {Title: "Allocatable", Spare: 2}, {Title: "Requested", Spare: 1}, {Title: "Free"}},
+			Rows:    [][]Cell{{String("a"), Number(4), Number(1), Number(3)}},
+		}, 25, `
+NODE  REQUESTED  FREE
+a             1     3
+`},
 		"a shared domain is left out": {nodes, 45, `
 NODE                          PODS
 gke-production-default-1a2b…     7
