@@ -87,7 +87,7 @@ func (b *Budget) readStatus(partial bool) {
 			}
 			if w := pod.Workload(); w.Kind != "Pod" && !slices.Contains(owners, w) {
 				owners = append(owners, w)
-				replicas += w.initialReplicas
+				replicas += w.InitialReplicas
 				ownersKnown = ownersKnown && w.Object != nil
 			}
 		}

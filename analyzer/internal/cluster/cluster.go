@@ -21,6 +21,8 @@ type Cluster struct {
 	// AssumeComplete takes what the snapshot lacks to be absent.
 	AssumeComplete bool
 	OpenShift      bool
+	// Listed is set where some pods are known only from a listing, without their rules.
+	Listed bool
 
 	// Nodes holds the snapshot's nodes in name order, then the added ones. Deleted nodes are left out.
 	Nodes []*Node
@@ -119,9 +121,14 @@ func (c *Cluster) readPods() {
 		}
 		pod := &pods[len(c.Pods)]
 		*pod = Pod{Name: record.Name, Shape: shape, Record: record, Revision: c.RevisionOf(shape, record.Name)}
+		if record.Origin != loader.FromObject {
+			// A listing does not show owners, and nearly every pod has one.
+			pod.Workload().Control, c.Listed = Recreated, true
+		}
 		state := recordedState(record)
 		state.Node = c.nodeByName[record.NodeName]
 		c.insertPod(pod, state)
+		shape.Recorded = shape.Live
 		if node := c.nodeByName[record.NominatedNode]; node != nil && pod.Waiting() {
 			node.Nominees = append(node.Nominees, pod)
 		}

@@ -76,10 +76,11 @@ func Repels(taint corev1.Taint) bool {
 
 // ControlPlane reports whether the node has a control-plane role.
 func (n *Node) ControlPlane() bool {
-	return n.hasRole("control-plane") || n.hasRole("master") || n.hasRole("controlplane") || n.hasRole("etcd")
+	return n.HasRole("control-plane") || n.HasRole("master") || n.HasRole("controlplane") || n.HasRole("etcd")
 }
 
-func (n *Node) hasRole(role string) bool {
+// HasRole reports whether the node has a role label.
+func (n *Node) HasRole(role string) bool {
 	value, found := n.Object.Labels["node-role.kubernetes.io/"+role]
 	return found && value != "false"
 }

@@ -184,7 +184,12 @@ func (c *Cluster) countWorkloads() {
 		if !counted || (w.Object == nil && w.Replicas == 0) {
 			w.Replicas = w.Active()
 		}
-		w.Unseen, w.initialReplicas = max(0, w.Replicas-w.Active()), w.Replicas
+		if w.Control == Stateful && w.Object == nil {
+			for _, pod := range w.Pods {
+				w.Replicas = max(w.Replicas, pod.Ordinal()+1)
+			}
+		}
+		w.Unseen, w.InitialReplicas = max(0, w.Replicas-w.Active()), w.Replicas
 	}
 	slices.SortStableFunc(c.Workloads, ByWorkloadName)
 }

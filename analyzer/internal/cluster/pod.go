@@ -2,6 +2,8 @@ package cluster
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/component-helpers/storage/ephemeral"
@@ -43,7 +45,29 @@ type PodState struct {
 	Ready, Terminating, Finished, Gone bool
 	// Presumed is set where the pod is Ready only by an assumption that the snapshot does not support.
 	Presumed bool
+	// Cause is why the pod was deleted, if that happened since the snapshot.
+	Cause Cause
 }
+
+// Cause is why a pod was deleted.
+type Cause uint8
+
+const (
+	// NotDeleted is a pod that is still wanted, or that was already terminating.
+	NotDeleted Cause = iota
+	// Evicted is by a drain.
+	Evicted
+	// Preempted is for a pod of higher priority.
+	Preempted
+	// Tainted is by a NoExecute taint, as on a failed node.
+	Tainted
+	// NodeGone is with its Node object.
+	NodeGone
+	// Deleted is by name, or with its owner or namespace.
+	Deleted
+	// Retired is by its own controller, in a scale-down or a rollout.
+	Retired
+)
 
 // Key is "namespace/name".
 func (p *Pod) Key() string { return p.Shape.Namespace + "/" + p.Name }
@@ -91,6 +115,15 @@ func (p *Pod) Latest() *Pod {
 		p = p.ReplacedBy
 	}
 	return p
+}
+
+// Ordinal is the number that ends a StatefulSet pod's name, or -1.
+func (p *Pod) Ordinal() int {
+	ordinal, err := strconv.ParseInt(p.Name[strings.LastIndexByte(p.Name, '-')+1:], 10, 32)
+	if err != nil {
+		return -1
+	}
+	return int(ordinal)
 }
 
 // ClaimName returns the claim behind one of the pod's volumes, or "".

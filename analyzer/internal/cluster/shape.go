@@ -23,6 +23,8 @@ type Shape struct {
 	// Pods lists every pod of this shape, those that are Gone too. Live counts those neither Gone nor Finished.
 	Pods []*Pod
 	Live int
+	// Recorded is Live as the snapshot has it.
+	Recorded int
 
 	tallies  []*Tally
 	revision *Revision

@@ -49,7 +49,8 @@ type Workload struct {
 	Pods    []*Pod
 	Deleted bool
 
-	initialReplicas int
+	// InitialReplicas is Replicas as the snapshot has it.
+	InitialReplicas int
 }
 
 // Revision is one version of a workload's template: a ReplicaSet, for a Deployment.

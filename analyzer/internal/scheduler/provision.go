@@ -23,18 +23,24 @@ func (s *Scheduler) AddClaim(claim *corev1.PersistentVolumeClaim) {
 	}
 	c.Claims.Put(claim)
 	class := c.StorageClasses.Get("", ClassOf(claim))
-	named := c.Volumes.Get("", claim.Spec.VolumeName)
-	switch {
-	case named != nil && (named.Spec.ClaimRef == nil || named.Spec.ClaimRef.Name == claim.Name):
-		s.bindClaim(claim, named)
-	case claim.Spec.VolumeName != "" || waitsForConsumer(class):
-	default:
-		if free := s.freeVolumesFor(claim); len(free) > 0 {
-			s.bindClaim(claim, free[0])
-		} else if provisions(class) {
-			s.bindClaim(claim, s.provision(claim, class, nil))
-		}
+	if !s.BindToFreeVolume(claim) && claim.Spec.VolumeName == "" && !waitsForConsumer(class) && provisions(class) {
+		s.bindClaim(claim, s.provision(claim, class, nil))
 	}
+}
+
+// BindToFreeVolume binds a claim to the volume that it names, or to a free one if it does not wait for a pod.
+func (s *Scheduler) BindToFreeVolume(claim *corev1.PersistentVolumeClaim) bool {
+	c := s.cluster
+	var free []*corev1.PersistentVolume
+	if named := c.Volumes.Get("", claim.Spec.VolumeName); named != nil && (named.Spec.ClaimRef == nil || named.Spec.ClaimRef.Name == claim.Name) {
+		free = append(free, named)
+	} else if claim.Spec.VolumeName == "" && !waitsForConsumer(c.StorageClasses.Get("", ClassOf(claim))) {
+		free = s.freeVolumesFor(claim)
+	}
+	if len(free) > 0 {
+		s.bindClaim(claim, free[0])
+	}
+	return len(free) > 0
 }
 
 // defaultClass returns the newest of the classes marked as default, or nil.

@@ -1,0 +1,128 @@
+package control
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"headroom/analyzer/internal/admission"
+	"headroom/analyzer/internal/cluster"
+	"headroom/loader"
+)
+
+// admitter runs admission once for each distinct pod that a controller submits.
+type admitter struct {
+	cluster *cluster.Cluster
+	shapes  map[shapeKey]admitted
+	charges map[chargeKey]corev1.ResourceList
+	// recordedNamespaces is the namespaces as the running pods were admitted under them.
+	recordedNamespaces map[string]*corev1.Namespace
+}
+
+type shapeKey struct {
+	revision *cluster.Revision
+	model    *cluster.Shape
+	// name is set for a StatefulSet's pod, which has labels and claims of its own.
+	name    string
+	resized bool
+	epoch   int
+}
+
+// admitted is a stored pod, or with no shape, the reason why there is none.
+type admitted struct {
+	shape    *cluster.Shape
+	nodeName string
+	doubts   []cluster.Doubt
+	refusal  string
+	invalid  bool
+}
+
+// policy gathers what admission consults. A class that a running pod names is never assumed away.
+func (a *admitter) policy(namespace string, hasRun bool) *admission.Policy {
+	c := a.cluster
+	policy := &admission.Policy{
+		Namespace: c.Namespaces.Get("", namespace), LimitRanges: c.LimitRanges.In(namespace),
+		PriorityClasses: c.PriorityClasses.In(""), RuntimeClasses: c.RuntimeClasses.In(""),
+		AllPriorityClasses: c.PriorityClasses.Held("") || c.AssumeComplete && !hasRun,
+		AllRuntimeClasses:  c.RuntimeClasses.Held("") || c.AssumeComplete && !hasRun,
+		OpenShift:          c.OpenShift,
+	}
+	for config := range loader.Objects[loader.SchedulerConfig](c.Snapshot) {
+		policy.DefaultNodeSelector = config.Spec.DefaultNodeSelector
+	}
+	return policy
+}
+
+// recordedSelector returns the node selector that admission gave the namespace's pods in the snapshot.
+func (a *admitter) recordedSelector(namespace string) map[string]string {
+	if a.recordedNamespaces == nil {
+		a.recordedNamespaces = map[string]*corev1.Namespace{}
+		for object := range loader.Objects[corev1.Namespace](a.cluster.Snapshot) {
+			a.recordedNamespaces[object.Name] = object
+		}
+	}
+	policy := a.policy(namespace, true)
+	policy.Namespace = a.recordedNamespaces[namespace]
+	return admission.NamespaceSelector(policy)
+}
+
+// controllerPod returns the pod that a revision's controller would get stored.
+func (a *admitter) controllerPod(revision *cluster.Revision, name string, replaces *cluster.Pod) admitted {
+	c, model := a.cluster, modelFor(revision, replaces)
+	key := shapeKey{revision: revision, epoch: c.Namespaces.Epoch + c.LimitRanges.Epoch + c.PriorityClasses.Epoch + c.RuntimeClasses.Epoch}
+	if model != nil {
+		key.model, key.resized = model.Shape, model.Record.Edited
+	}
+	if revision.Workload.Control == cluster.Stateful {
+		key.name = name
+	}
+	result, known := a.shapes[key]
+	if !known {
+		result = a.admitReplica(revision, name, model)
+		a.shapes[key] = result
+	}
+	return result
+}
+
+func (a *admitter) admitReplica(revision *cluster.Revision, name string, model *cluster.Pod) admitted {
+	c, w := a.cluster, revision.Workload
+	template := templateOf(revision)
+	switch {
+	case template == nil && model == nil:
+		return admitted{refusal: "the snapshot has neither a template nor a pod of " + w.Key()}
+	case template != nil:
+	case model.Shape.Mirror() || w.Control == cluster.NodeBound:
+		return admitted{shape: model.Shape}
+	case (w.Control != cluster.Stateful || name == model.Name) && !resizing(model.Shape.Object) &&
+		len(c.LimitRanges.In(w.Namespace)) == 0 && c.Namespaces.Edits+c.PriorityClasses.Edits+c.RuntimeClasses.Edits == 0 &&
+		len(a.recordedSelector(w.Namespace)) == 0:
+		// Nothing is known that would make the new pod differ from the old.
+		return admitted{shape: model.Shape}
+	}
+	return a.admit(a.submission(revision, template, name, model), model)
+}
+
+func resizing(pod *corev1.Pod) bool {
+	return !equality.Semantic.DeepEqual(pod.Status, corev1.PodStatus{})
+}
+
+// admit stores a pod. The model, if any, is a pod that has run, and shows what the snapshot's objects do not.
+func (a *admitter) admit(submitted *corev1.Pod, model *cluster.Pod) admitted {
+	c := a.cluster
+	result := admission.Admit(submitted, a.policy(submitted.Namespace, model != nil))
+	if result.Pod == nil {
+		return admitted{refusal: result.Refusal, invalid: result.Invalid}
+	}
+	stored := *result.Pod
+	answer := admitted{nodeName: stored.Spec.NodeName}
+	stored.Name, stored.Spec.NodeName, stored.Status = "", "", corev1.PodStatus{}
+	if model != nil {
+		stored = *stored.DeepCopy()
+		a.fillUnstated(&stored.Spec, model)
+	} else {
+		for _, missing := range result.Unknown {
+			answer.doubts = append(answer.doubts, cluster.Doubt{Code: cluster.MissingClasses, Subject: missing})
+		}
+	}
+	answer.shape = c.NewShape(&stored)
+	return answer
+}

@@ -1,0 +1,117 @@
+package control
+
+import (
+	"cmp"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"headroom/analyzer/internal/cluster"
+)
+
+// Refusal is the API server's reason for not creating a pod.
+type Refusal struct {
+	Name, Reason string
+	// Invalid tells a failed validation from a forbidden pod.
+	Invalid bool
+}
+
+func (r *Refusal) Error() string {
+	if r.Invalid {
+		return fmt.Sprintf("Pod %q is invalid: %s", r.Name, r.Reason)
+	}
+	return fmt.Sprintf("pods %q is forbidden: %s", r.Name, r.Reason)
+}
+
+// create makes a controller's pod. It returns nil, and holds the workload for another try, if that is refused.
+func (p *Plane) create(revision *cluster.Revision, name string, birth cluster.Birth) *cluster.Pod {
+	if revision == nil {
+		return nil
+	}
+	c, w := p.Cluster, revision.Workload
+	state, result := p.stateOf(w), p.admitter.controllerPod(revision, name, birth.Replaces)
+	if refusal := p.refusalOf(result, name); refusal != nil {
+		if state.refusal == "" {
+			p.record(Event{Kind: Refused, Workload: w, Message: refusal.Error()})
+		}
+		cluster.Set(c, &state.refusal, refusal.Error())
+		p.hold(w)
+		return nil
+	}
+	if state.refusal != "" {
+		cluster.Set(c, &state.refusal, "")
+	}
+	birth.NodeName = cmp.Or(birth.NodeName, result.nodeName)
+	pod := c.AddPod(name, result.shape, revision, birth)
+	p.Doubt(pod, result.doubts...)
+	if !p.start(pod) {
+		// The controller would make one failed pod after another.
+		cluster.Set(c, &revision.Want, revision.Want-1)
+	}
+	return pod
+}
+
+// CreatePod creates a pod that no controller made. It is scheduled at the next Settle.
+func (p *Plane) CreatePod(submitted *corev1.Pod) (*cluster.Pod, *Refusal) {
+	result := p.admitter.admit(submitted, nil)
+	if refusal := p.refusalOf(result, submitted.Name); refusal != nil {
+		return nil, refusal
+	}
+	return p.addUncontrolled(result, submitted.Name), nil
+}
+
+// CreateCopy creates one more pod like one that CreatePod made, or like any pod with no controller.
+func (p *Plane) CreateCopy(model *cluster.Pod, name string) (*cluster.Pod, *Refusal) {
+	result := admitted{shape: model.Shape}
+	if model.Birth != nil {
+		result.nodeName = model.Birth.NodeName
+	}
+	if refusal := p.refusalOf(result, name); refusal != nil {
+		return nil, refusal
+	}
+	return p.addUncontrolled(result, name), nil
+}
+
+func (p *Plane) addUncontrolled(result admitted, name string) *cluster.Pod {
+	c := p.Cluster
+	pod := c.AddPod(name, result.shape, c.RevisionOf(result.shape, name), cluster.Birth{NodeName: result.nodeName})
+	p.Doubt(pod, result.doubts...)
+	p.start(pod)
+	return pod
+}
+
+func (p *Plane) refusalOf(result admitted, name string) *Refusal {
+	if result.shape == nil {
+		return &Refusal{Name: name, Reason: result.refusal, Invalid: result.invalid}
+	}
+	if reason := p.admitter.checkQuotas(result.shape); reason != "" {
+		return &Refusal{Name: name, Reason: reason}
+	}
+	return nil
+}
+
+// start hands a new pod to the scheduler, or to the kubelet that it names. It returns false if that fails the pod.
+func (p *Plane) start(pod *cluster.Pod) bool {
+	p.record(Event{Kind: Created, Pod: pod})
+	p.createClaims(pod)
+	if pod.Birth.NodeName == "" {
+		p.enqueue(pod)
+		return true
+	}
+	node, reason := p.Cluster.Node(pod.Birth.NodeName), ""
+	switch {
+	case node == nil:
+		reason = fmt.Sprintf("there is no node %q, so the pod never starts", pod.Birth.NodeName)
+	case !pod.Shape.Mirror():
+		if refusal := p.Scheduler.KubeletRefusal(pod, node); refusal != "" {
+			reason = fmt.Sprintf("the kubelet on %s rejects the pod: %s", node.Name, refusal)
+		}
+	}
+	if reason == "" {
+		p.bind(pod, node)
+		return true
+	}
+	p.update(pod, func(state *cluster.PodState) { state.Node, state.Finished = node, true })
+	p.record(Event{Kind: Rejected, Pod: pod, Message: reason})
+	return false
+}

@@ -1,0 +1,214 @@
+// Package control is what the control plane does about a change: it admits pods, runs the controllers,
+// and retries Pending pods until nothing more happens. All of its state is undone with the cluster's.
+package control
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/scheduler"
+)
+
+// Plane is the controllers and scheduler of one cluster.
+type Plane struct {
+	Cluster   *cluster.Cluster
+	Scheduler *scheduler.Scheduler
+	// Events lists what has happened, in order.
+	Events []Event
+	// Frozen stops the controllers and the scheduler, as a lost quorum does. Change it with cluster.Set.
+	Frozen bool
+	// NoPreemption leaves Pending a pod that could preempt.
+	NoPreemption bool
+
+	ctx    context.Context
+	states map[*cluster.Workload]*workloadState
+	// dirty workloads have something to reconcile. Held ones wait for a pod to go or a node to change.
+	dirty, held       []*cluster.Workload
+	leaving, starting []*cluster.Pod
+	// doomedClaims go once no pod mounts them.
+	doomedClaims []*corev1.PersistentVolumeClaim
+	queue        queue
+	admitter     admitter
+}
+
+// EventKind says what happened.
+type EventKind uint8
+
+const (
+	// Created is a new pod.
+	Created EventKind = iota
+	// Bound is a pod that got its node.
+	Bound
+	// Deleted is a pod that began to terminate; its Cause says why.
+	Deleted
+	// Refused is a pod of Workload that was never created, with the reason in Message.
+	Refused
+	// Rejected is a pod that its kubelet failed, with the reason in Message.
+	Rejected
+	// WentDown is a Workload that lost its last ready pod.
+	WentDown
+	// Doubted is a Pod whose fate the snapshot cannot show.
+	Doubted
+)
+
+// Event is one thing that happened. Workload is always set.
+type Event struct {
+	Kind     EventKind
+	Workload *cluster.Workload
+	Pod      *cluster.Pod
+	// By is the pod that preempted this one.
+	By      *cluster.Pod
+	Message string
+	Doubt   cluster.Doubt
+}
+
+// New returns a plane at rest. The snapshot's Pending pods are left alone until WatchPending or FinishWork.
+// Once ctx ends, settling stops early; the caller must check ctx before it trusts a result.
+func New(ctx context.Context, c *cluster.Cluster) *Plane {
+	return &Plane{
+		Cluster: c, Scheduler: scheduler.New(c), ctx: ctx,
+		states: map[*cluster.Workload]*workloadState{}, queue: queue{groups: map[groupKey]*group{}},
+		admitter: admitter{cluster: c, shapes: map[shapeKey]admitted{}},
+	}
+}
+
+func (p *Plane) record(event Event) {
+	if event.Pod != nil {
+		event.Workload = event.Pod.Workload()
+	}
+	cluster.Append(p.Cluster, &p.Events, event)
+}
+
+// Doubt records that the snapshot cannot show a pod's fate.
+func (p *Plane) Doubt(pod *cluster.Pod, doubts ...cluster.Doubt) {
+	for _, doubt := range doubts {
+		p.record(Event{Kind: Doubted, Pod: pod, Doubt: doubt})
+	}
+}
+
+// Settle runs until nothing more happens. New pods are taken to become ready.
+func (p *Plane) Settle() {
+	for p.Proceed(); p.StartPods(); {
+		p.Proceed()
+	}
+}
+
+// Proceed is Settle, but for the wait until new pods are ready. Controllers and the scheduler act before
+// a terminating pod is gone, so a replacement is first tried while the old pod still takes its room.
+func (p *Plane) Proceed() {
+	for !p.Frozen && p.ctx.Err() == nil {
+		p.Reconcile()
+		p.schedule()
+		if len(p.dirty) == 0 && !p.finishLeaving() {
+			return
+		}
+	}
+}
+
+// take empties a list, and returns what it held.
+func take[T any](c *cluster.Cluster, list *[]T) []T {
+	taken := *list
+	if len(taken) > 0 {
+		cluster.Set(c, list, nil)
+	}
+	return taken
+}
+
+func (p *Plane) update(pod *cluster.Pod, change func(*cluster.PodState)) {
+	state := pod.PodState
+	change(&state)
+	p.Cluster.SetState(pod, state)
+}
+
+// StartPods makes the newly bound pods ready, and reports whether there were any.
+func (p *Plane) StartPods() bool {
+	started := take(p.Cluster, &p.starting)
+	for _, pod := range started {
+		if pod.Active() && !pod.Node.Dead() && !pod.Revision.Failing {
+			p.update(pod, func(state *cluster.PodState) { state.Ready, state.Presumed = true, followsUnready(pod) })
+			p.touch(pod.Workload())
+		}
+	}
+	return len(started) > 0
+}
+
+// followsUnready reports whether the pod replaces one that ran and was not ready, for a reason that may recur.
+func followsUnready(pod *cluster.Pod) bool {
+	if pod.Birth == nil || pod.Birth.Replaces == nil {
+		return false
+	}
+	old := pod.Birth.Replaces
+	return old.Presumed || old.Record != nil && !old.Record.Ready && old.Record.NodeName != "" && (old.Node == nil || !old.Node.Dead())
+}
+
+// Delete starts a pod's termination. It goes at the next Proceed, unless its node is dead.
+func (p *Plane) Delete(pod *cluster.Pod, cause cluster.Cause) { p.deleteFor(pod, cause, nil) }
+
+func (p *Plane) deleteFor(pod *cluster.Pod, cause cluster.Cause, by *cluster.Pod) {
+	if pod.Gone {
+		return
+	}
+	if !pod.Terminating {
+		workload, wasActive, wasHealthy := pod.Workload(), pod.Active(), pod.Healthy()
+		p.update(pod, func(state *cluster.PodState) { state.Terminating, state.Cause = true, cause })
+		p.record(Event{Kind: Deleted, Pod: pod, By: by})
+		if wasHealthy && workload.Healthy() == 0 {
+			p.record(Event{Kind: WentDown, Workload: workload})
+		}
+		if wasActive && cause != cluster.Retired {
+			cluster.Append(p.Cluster, &p.stateOf(workload).vacated, pod)
+		}
+		p.touch(workload)
+	}
+	cluster.Append(p.Cluster, &p.leaving, pod)
+}
+
+// Remove deletes a pod with no grace period, so that it goes even from a dead node.
+func (p *Plane) Remove(pod *cluster.Pod, cause cluster.Cause) {
+	p.Delete(pod, cause)
+	p.removeNow(pod)
+}
+
+func (p *Plane) removeNow(pod *cluster.Pod) {
+	if pod.Gone {
+		return
+	}
+	p.update(pod, func(state *cluster.PodState) { state.Gone = true })
+	p.releaseClaims(pod)
+	p.touch(pod.Workload())
+	p.releaseHeld()
+}
+
+func (p *Plane) finishLeaving() bool {
+	leaving := take(p.Cluster, &p.leaving)
+	for _, pod := range leaving {
+		if p.Lingers(pod) == "" {
+			p.removeNow(pod)
+		}
+	}
+	return len(leaving) > 0
+}
+
+// overdueAfter is how long past its grace period a terminating pod is taken to be stuck, in seconds.
+const overdueAfter = 300
+
+// Lingers returns why a deleted pod would stay Terminating for good, or "".
+func (p *Plane) Lingers(pod *cluster.Pod) string {
+	if pod.TakesRoom() && pod.Node.Dead() {
+		return "its node is not ready, so no kubelet confirms that it has stopped"
+	}
+	record := pod.Record
+	if record == nil || record.Deleted == 0 {
+		return ""
+	}
+	// The Job controller removes its own finalizer as soon as the pod has stopped.
+	if record.HasFinalizers && pod.Workload().Control != cluster.Batch {
+		return "a finalizer holds it"
+	}
+	if taken := p.Cluster.Snapshot.Coverage().TakenAt; !taken.IsZero() && taken.Unix() > record.Deleted+overdueAfter {
+		return "it was already long past its grace period"
+	}
+	return ""
+}

@@ -1,0 +1,174 @@
+package control
+
+import (
+	"cmp"
+	"container/heap"
+	"math"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/scheduler"
+)
+
+// queue holds the pods that wait for a node, in groups that fit or fail together.
+type queue struct {
+	groups map[groupKey]*group
+	listed []*group
+	// watched is how many of the cluster's pods have been checked for being Pending.
+	watched int
+}
+
+type groupKey struct {
+	shape *cluster.Shape
+	pin   string
+	// alone is set for a pod that is unlike others of its shape.
+	alone *cluster.Pod
+}
+
+type group struct {
+	// pods is oldest first. Those that no longer wait are dropped as they reach the front.
+	pods   []*cluster.Pod
+	listed bool
+	// wait is nil for a group that is due a try.
+	wait *parking
+}
+
+type parking struct {
+	scheduler.Wait
+	openings int
+}
+
+// stalestParking bounds how many openings a parked group looks through again at each pass.
+const stalestParking = 256
+
+func (p *Plane) enqueue(pod *cluster.Pod) *group {
+	key := groupKey{shape: pod.Shape, pin: pod.Pin()}
+	ownClaim := slices.ContainsFunc(pod.Shape.Object.Spec.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil })
+	if ownClaim || pod.Record != nil && pod.Record.NominatedNode != "" {
+		key.alone = pod
+	}
+	g := p.queue.groups[key]
+	if g == nil {
+		g = &group{}
+		cluster.Put(p.Cluster, p.queue.groups, key, g)
+	}
+	cluster.Append(p.Cluster, &g.pods, pod)
+	if g.wait != nil {
+		cluster.Set(p.Cluster, &g.wait, nil)
+	}
+	if !g.listed {
+		cluster.Set(p.Cluster, &g.listed, true)
+		cluster.Append(p.Cluster, &p.queue.listed, g)
+	}
+	return g
+}
+
+func (p *Plane) park(g *group) {
+	cluster.Set(p.Cluster, &g.wait, &parking{p.Scheduler.Park(g.pods[0]), len(p.Cluster.Openings)})
+}
+
+// advance drops the pods at the front that no longer wait, and reports whether any are left.
+func (p *Plane) advance(g *group) bool {
+	if at := slices.IndexFunc(g.pods, (*cluster.Pod).Waiting); at != 0 && len(g.pods) > 0 {
+		if at < 0 {
+			at = len(g.pods)
+		}
+		cluster.Set(p.Cluster, &g.pods, g.pods[at:])
+	}
+	return len(g.pods) > 0
+}
+
+// schedule tries the groups that may now fit, highest priority first and then oldest, until none is due.
+func (p *Plane) schedule() {
+	for p.ctx.Err() == nil {
+		due := p.dueGroups()
+		if len(due) == 0 {
+			return
+		}
+		heap.Init(&due)
+		for len(due) > 0 && p.ctx.Err() == nil {
+			if g := due[0]; p.advance(g) && p.tryFront(g) && p.advance(g) {
+				heap.Fix(&due, 0)
+			} else {
+				heap.Pop(&due)
+			}
+		}
+	}
+}
+
+func (p *Plane) dueGroups() byUrgency {
+	var due byUrgency
+	empty := 0
+	for _, g := range p.queue.listed {
+		switch {
+		case !p.advance(g):
+			empty++
+		case g.wait == nil || p.Scheduler.WorthRetrying(g.pods[0], &g.wait.Wait):
+			due = append(due, g)
+		case len(p.Cluster.Openings)-g.wait.openings > stalestParking:
+			p.park(g)
+		}
+	}
+	if empty > 16 && empty > len(p.queue.listed)/2 {
+		cluster.Set(p.Cluster, &p.queue.listed, slices.DeleteFunc(slices.Clone(p.queue.listed), func(g *group) bool {
+			if len(g.pods) == 0 {
+				cluster.Set(p.Cluster, &g.listed, false)
+			}
+			return len(g.pods) == 0
+		}))
+	}
+	return due
+}
+
+func (p *Plane) tryFront(g *group) bool {
+	pod := g.pods[0]
+	decision := p.Scheduler.Schedule(pod)
+	if decision.Node == nil || p.NoPreemption && len(decision.Victims) > 0 {
+		if g.wait == nil && pod.Birth != nil {
+			p.Doubt(pod, decision.Doubts...)
+		}
+		p.park(g)
+		return false
+	}
+	p.Doubt(pod, decision.Doubts...)
+	for _, victim := range decision.Victims {
+		p.deleteFor(victim, cluster.Preempted, pod)
+		p.removeNow(victim)
+	}
+	p.bind(pod, decision.Node)
+	return true
+}
+
+func (p *Plane) bind(pod *cluster.Pod, node *cluster.Node) {
+	p.Doubt(pod, p.Scheduler.Bind(pod, node)...)
+	p.record(Event{Kind: Bound, Pod: pod})
+	cluster.Append(p.Cluster, &p.starting, pod)
+}
+
+// byUrgency is a heap of groups that have pods, by their front pod.
+type byUrgency []*group
+
+func (h byUrgency) Len() int      { return len(h) }
+func (h byUrgency) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
+
+func (h byUrgency) Less(i, j int) bool {
+	a, b := h[i].pods[0], h[j].pods[0]
+	return cmp.Or(cmp.Compare(b.Shape.Priority, a.Shape.Priority), cmp.Compare(createdAt(a), createdAt(b)), cluster.BySerial(a, b)) < 0
+}
+
+func (h *byUrgency) Push(g any) { *h = append(*h, g.(*group)) }
+
+func (h *byUrgency) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
+}
+
+func createdAt(pod *cluster.Pod) int64 {
+	if pod.Record == nil {
+		return math.MaxInt64
+	}
+	return pod.Record.Created
+}

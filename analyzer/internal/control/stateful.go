@@ -1,0 +1,142 @@
+package control
+
+import (
+	"cmp"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"headroom/analyzer/internal/cluster"
+)
+
+// slot is one name of a StatefulSet, with its latest pod if it has had one.
+type slot struct {
+	ordinal int
+	pod     *cluster.Pod
+}
+
+func statefulSpec(w *cluster.Workload) *appsv1.StatefulSetSpec {
+	if set, seen := w.Object.(*appsv1.StatefulSet); seen {
+		return &set.Spec
+	}
+	return &appsv1.StatefulSetSpec{}
+}
+
+// slotsOf returns the wanted slots by ordinal, and the pods past them, highest first.
+// A slot that the snapshot should have a pod for, and has not, is left out.
+func slotsOf(w *cluster.Workload) (wanted []slot, surplus []*cluster.Pod) {
+	first := 0
+	if ordinals := statefulSpec(w).Ordinals; ordinals != nil {
+		first = int(ordinals.Start)
+	}
+	var had []slot
+	for _, pod := range w.Pods {
+		switch ordinal := pod.Ordinal(); {
+		case pod.ReplacedBy != nil:
+		case ordinal < 0 || ordinal >= first && ordinal < first+w.Replicas:
+			had = append(had, slot{ordinal, pod})
+		case !pod.Gone:
+			surplus = append(surplus, pod)
+		}
+	}
+	slices.SortStableFunc(had, func(a, b slot) int { return a.ordinal - b.ordinal })
+	slices.SortFunc(surplus, func(a, b *cluster.Pod) int { return b.Ordinal() - a.Ordinal() })
+	next := first
+	if w.Unseen > 0 {
+		next += w.InitialReplicas
+	}
+	addEmptyBelow := func(end int) {
+		for ; next < end; next++ {
+			wanted = append(wanted, slot{ordinal: next})
+		}
+	}
+	for _, filled := range had {
+		addEmptyBelow(filled.ordinal)
+		wanted, next = append(wanted, filled), max(next, filled.ordinal+1)
+	}
+	addEmptyBelow(first + min(w.Replicas, w.Replicas-unnumbered(had)))
+	return wanted, surplus
+}
+
+func unnumbered(slots []slot) int {
+	count := 0
+	for count < len(slots) && slots[count].ordinal < 0 {
+		count++
+	}
+	return count
+}
+
+// keepOrdinals is the StatefulSet controller. By default it does nothing for a pod until all before it are ready.
+func (p *Plane) keepOrdinals(w *cluster.Workload) {
+	ordered := statefulSpec(w).PodManagementPolicy != appsv1.ParallelPodManagement
+	wanted, surplus := slotsOf(w)
+	steady := true
+	for _, slot := range wanted {
+		switch {
+		case slot.pod == nil:
+			p.create(w.Current, ordinalName(w, slot.ordinal), cluster.Birth{})
+		case slot.pod.Gone:
+			revision := w.Current
+			if slot.ordinal < partition(w) {
+				revision = slot.pod.Revision
+			}
+			p.create(revision, slot.pod.Name, cluster.Birth{Replaces: slot.pod})
+		case slot.pod.Healthy():
+			continue
+		}
+		if steady = false; ordered {
+			return
+		}
+	}
+	for _, pod := range surplus {
+		if !pod.Terminating {
+			p.Delete(pod, cluster.Retired)
+		}
+		if ordered {
+			return
+		}
+	}
+	for _, slot := range slices.Backward(wanted) {
+		if steady && outdated(slot.pod) {
+			p.Delete(slot.pod, cluster.Retired)
+			return
+		}
+	}
+}
+
+func partition(w *cluster.Workload) int {
+	if update := statefulSpec(w).UpdateStrategy.RollingUpdate; update != nil {
+		return int(*cmp.Or(update.Partition, new(int32)))
+	}
+	return 0
+}
+
+// outdated reports whether a StatefulSet or DaemonSet would replace the pod of its own accord.
+func outdated(pod *cluster.Pod) bool {
+	w := pod.Workload()
+	switch {
+	case pod.Revision == w.Current:
+		return false
+	case w.Control == cluster.Stateful:
+		return statefulSpec(w).UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType && pod.Ordinal() >= partition(w)
+	}
+	return w.Control == cluster.PerNode && daemonUpdate(w).Type != appsv1.OnDeleteDaemonSetStrategyType
+}
+
+// WaitsFor returns the pod of a StatefulSet that must be ready, or gone, before a deleted one is replaced; or nil.
+func WaitsFor(deleted *cluster.Pod) *cluster.Pod {
+	w := deleted.Workload()
+	if w.Control != cluster.Stateful || statefulSpec(w).PodManagementPolicy == appsv1.ParallelPodManagement {
+		return nil
+	}
+	wanted, _ := slotsOf(w)
+	for _, slot := range wanted {
+		if slot.pod == deleted {
+			break
+		}
+		if slot.pod != nil && !slot.pod.Healthy() {
+			return slot.pod
+		}
+	}
+	return nil
+}

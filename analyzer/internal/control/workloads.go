@@ -1,0 +1,128 @@
+package control
+
+import (
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"headroom/analyzer/internal/cluster"
+)
+
+// MaxReplicas is the most pods that one workload may ask for: what the largest supported cluster holds.
+const MaxReplicas = 150_000
+
+// ApplyWorkload creates a workload from its object, or updates the one of that name and starts a rollout.
+// The object must have its namespace set, and be of a kind that cluster.ControllerOf knows.
+func (p *Plane) ApplyWorkload(object metav1.Object) (w *cluster.Workload, existed bool, err error) {
+	c := p.Cluster
+	controller, _ := cluster.ControllerOf(object)
+	what := fmt.Sprintf("%s %s/%s", controller.Kind, object.GetNamespace(), object.GetName())
+	if controller.Template == nil || len(controller.Template.Spec.Containers) == 0 {
+		return nil, false, fmt.Errorf("%s has no containers in its pod template: give the whole manifest, not a patch", what)
+	}
+	if controller.Replicas < 0 || controller.Replicas > MaxReplicas {
+		return nil, false, fmt.Errorf("%s asks for %d pods: give a number from 0 to %d", what, controller.Replicas, MaxReplicas)
+	}
+	w = c.Workload(object.GetNamespace(), controller.Kind, object.GetName())
+	if existed = w != nil; !existed {
+		w = c.AddWorkload(object.GetNamespace(), controller.Kind, object.GetName(), controller.Control)
+	}
+	if existed && !statesReplicas(object) {
+		controller.Replicas = w.Replicas
+	}
+	cluster.Set(c, &w.Object, object)
+	p.SetTemplate(w, controller.Template)
+	if w.Control != cluster.PerNode {
+		p.Scale(w, controller.Replicas)
+	}
+	return w, existed, nil
+}
+
+// statesReplicas is false for a manifest that leaves the count to an autoscaler.
+func statesReplicas(object metav1.Object) bool {
+	switch o := object.(type) {
+	case *appsv1.Deployment:
+		return o.Spec.Replicas != nil
+	case *appsv1.StatefulSet:
+		return o.Spec.Replicas != nil
+	}
+	return true
+}
+
+// SetTemplate gives a workload a new revision. A Deployment, StatefulSet or DaemonSet rolls it out;
+// the others use it for new pods only.
+func (p *Plane) SetTemplate(w *cluster.Workload, template *corev1.PodTemplateSpec) {
+	c, before, previous := p.Cluster, p.daemonRuleFor(w), w.Current
+	controller, _ := cluster.ControllerOf(w.Object)
+	name, selector := w.Name, controller.Selector
+	if w.Kind == "Deployment" {
+		hash := suffix(fmt.Sprint(w.Key(), len(w.Revisions)), 10)
+		name += "-" + hash
+		if selector != nil {
+			selector = metav1.CloneSelectorAndAddLabel(selector, appsv1.DefaultDeploymentUniqueLabelKey, hash)
+		}
+	}
+	c.AddRevision(w, name, template, selector)
+	if previous != nil && previous.Failing && equality.Semantic.DeepEqual(previous.Template, template) {
+		w.Current.Failing = true
+	}
+	cluster.Set(c, &p.stateOf(w).steered, true)
+	if w.Control == cluster.PerNode {
+		after := p.daemonRuleOf(w)
+		for _, node := range c.Nodes {
+			if after.starts(node.Object) && !before.starts(node.Object) {
+				p.wantDaemon(w, node)
+			} else if before.keeps(node.Object) && !after.keeps(node.Object) {
+				p.retireDaemons(w, node)
+			}
+		}
+	}
+	p.touch(w)
+}
+
+func (p *Plane) daemonRuleFor(w *cluster.Workload) *daemonRule {
+	if w.Control != cluster.PerNode || w.Current == nil {
+		return nil
+	}
+	return p.daemonRuleOf(w)
+}
+
+// Scale sets how many pods a workload keeps.
+func (p *Plane) Scale(w *cluster.Workload, replicas int) {
+	c := p.Cluster
+	if !c.Partial() {
+		// The pods that it lacked were never created, and now it tries again.
+		cluster.Set(c, &w.Unseen, 0)
+	}
+	cluster.Set(c, &w.Replicas, replicas)
+	cluster.Set(c, &p.stateOf(w).steered, true)
+	if template := p.Template(w); w.Current == nil && template != nil {
+		p.SetTemplate(w, template)
+	}
+	deployment, _ := w.Object.(*appsv1.Deployment)
+	if w.Current != nil && (w.Kind != "Deployment" || deployment != nil && deployment.Spec.Paused) {
+		// Nothing above the ReplicaSet controller steers these: older pods stay until there are too many.
+		left := max(0, replicas-w.Unseen)
+		for _, revision := range w.Revisions {
+			want := left
+			if revision != w.Current {
+				want = min(left, revision.Active)
+			}
+			p.setWant(revision, want)
+			left -= want
+		}
+	}
+	p.touch(w)
+}
+
+// DeleteWorkload deletes a workload and its pods.
+func (p *Plane) DeleteWorkload(w *cluster.Workload) {
+	cluster.Set(p.Cluster, &w.Deleted, true)
+	for _, pod := range slices.Clone(w.Pods) {
+		p.Delete(pod, cluster.Retired)
+	}
+}

@@ -1,0 +1,101 @@
+package disruption
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+
+	"headroom/analyzer/internal/cluster"
+)
+
+// Denial is the eviction API's refusal.
+type Denial struct {
+	// Budgets has the budget that allows no disruption now, or the several that overlap, which is final.
+	Budgets []*cluster.Budget
+	Status  cluster.BudgetStatus
+}
+
+// Final reports whether kubectl gives up on the pod rather than retrying.
+func (d *Denial) Final() bool { return len(d.Budgets) > 1 }
+
+// Message says why the pod cannot go.
+func (d *Denial) Message() string {
+	if d.Final() {
+		var names []string
+		for _, budget := range d.Budgets {
+			names = append(names, budget.Object.Name)
+		}
+		return fmt.Sprintf("it is under more than one disruption budget (%s), which the eviction API always refuses", strings.Join(names, ", "))
+	}
+	budget, status := d.Budgets[0].Key(), d.Status
+	switch {
+	case status.Unscalable != nil:
+		return fmt.Sprintf("disruption budget %s allows nothing, because it cannot read the size of %s %s; only an integer minAvailable works there",
+			budget, status.Unscalable.Kind, status.Unscalable.Name)
+	case status.Expected == 0:
+		return fmt.Sprintf("disruption budget %s allows nothing, because none of its pods has a controller whose size it can read", budget)
+	case status.Desired >= status.Expected && status.Healthy >= status.Expected:
+		return fmt.Sprintf("disruption budget %s needs %d healthy and has %d: it allows nothing even at full health", budget, status.Desired, status.Healthy)
+	}
+	return fmt.Sprintf("disruption budget %s needs %d healthy and has %d, and no other pod becomes ready", budget, status.Desired, status.Healthy)
+}
+
+// budgetsApply is false for a pod that has not started, has finished or is already terminating.
+func budgetsApply(pod *cluster.Pod) bool {
+	notStarted := !pod.Ready && (pod.Record == nil && !pod.Revision.Failing || pod.Record != nil && pod.Record.Phase == corev1.PodPending)
+	return pod.Active() && !notStarted
+}
+
+// Deny returns the eviction API's refusal for a pod now, or nil, with any doubts about that answer.
+func Deny(c *cluster.Cluster, pod *cluster.Pod) (*Denial, []cluster.Doubt) {
+	if !budgetsApply(pod) {
+		return nil, nil
+	}
+	var doubts []cluster.Doubt
+	if !c.BudgetObjects.Held(pod.Shape.Namespace) {
+		doubts = append(doubts, cluster.Doubt{Code: cluster.MissingBudgets})
+	}
+	if len(pod.Shape.Object.Spec.EvictionResponders) > 0 {
+		doubts = append(doubts, cluster.Doubt{Code: cluster.EvictionResponder})
+	}
+	budgets := c.BudgetsOver(pod.Shape)
+	if pod.Shape.LonghornManager() && longhornRunsElsewhere(c, pod) {
+		budgets = slices.DeleteFunc(budgets, func(budget *cluster.Budget) bool { return budget.Object.Name == pod.Name })
+		doubts = append(doubts, cluster.Doubt{Code: cluster.VolumeReplicas, Subject: pod.Node.Name})
+	}
+	if len(budgets) == 0 {
+		return nil, doubts
+	}
+	if len(budgets) > 1 {
+		return &Denial{Budgets: budgets}, doubts
+	}
+	budget, status := budgets[0], budgets[0].Status()
+	if !pod.Ready {
+		policy := budget.Object.Spec.UnhealthyPodEvictionPolicy
+		if policy != nil && *policy == policyv1.AlwaysAllow || status.Healthy >= status.Desired && status.Desired > 0 {
+			return nil, doubts
+		}
+	}
+	if status.Allowed == 0 {
+		return &Denial{Budgets: budgets, Status: status}, doubts
+	}
+	if status.Allowed <= budget.Pods.Presumed && !pod.Presumed {
+		doubts = append(doubts, cluster.Doubt{Code: cluster.UnknownReadiness, Subject: budget.Key()})
+	}
+	return nil, doubts
+}
+
+// longhornRunsElsewhere reports whether another node in service could hold the volumes' data.
+func longhornRunsElsewhere(c *cluster.Cluster, manager *cluster.Pod) bool {
+	for _, shape := range c.ShapesIn(manager.Shape.Namespace) {
+		if shape.LonghornManager() && slices.ContainsFunc(shape.Pods, func(pod *cluster.Pod) bool {
+			return pod.Healthy() && pod.Node != nil && pod.Node != manager.Node && !pod.Node.Cordoned()
+		}) {
+			return true
+		}
+	}
+	return false
+}

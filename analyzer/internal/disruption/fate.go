@@ -1,0 +1,149 @@
+package disruption
+
+import (
+	"fmt"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/control"
+)
+
+// Outcome is what became of a pod.
+type Outcome string
+
+// The outcomes.
+const (
+	Moved   Outcome = "moved"
+	Pending Outcome = "pending"
+	Returns Outcome = "returns"
+	Lost    Outcome = "lost"
+	Removed Outcome = "removed"
+	Stays   Outcome = "stays"
+	Blocked Outcome = "blocked"
+	// Started is a new pod that replaces none, and got a node.
+	Started Outcome = "started"
+)
+
+// Fate is what became of one pod, or of the pods that took its place.
+type Fate struct {
+	Pod     *cluster.Pod
+	Outcome Outcome
+	// Severity is the verdict that this pod alone would give.
+	Severity Severity
+	// To is the node of a pod that moved or started.
+	To *cluster.Node
+	// Pinned is set for a Pending pod whose own rules allow it no other node.
+	Pinned bool
+	// Refused is set for a Lost pod whose replacement the API server refuses.
+	Refused bool
+	Message string
+	// PreemptedBy is set for a pod that had to make room.
+	PreemptedBy *cluster.Pod
+	// Drain is set for a pod on a drained node.
+	Drain  *PodDrain
+	Doubts []cluster.Doubt
+}
+
+// follow works out the fate of a pod that was deleted or created.
+func (j *judge) follow(pod *cluster.Pod) Fate {
+	fate, latest := Fate{Pod: pod}, pod.Latest()
+	switch {
+	case pod.Record != nil && pod.Finished:
+		fate.Outcome, fate.Message = Removed, "it had finished"
+	case pod.Record != nil && pod.Record.Deleted != 0 && latest == pod:
+		fate.Outcome, fate.Message = Removed, "it was already terminating"
+	case latest.Finished:
+		fate.Outcome, fate.Message = Lost, j.rejections[latest]
+	case !latest.Active():
+		j.followUnreplaced(&fate, latest)
+	case latest.Waiting():
+		fate.Outcome, fate.Message, fate.Pinned = Pending, j.whyPending(latest), j.confined(latest)
+	case latest.Node != nil && latest.Node.Dead():
+		fate.Outcome, fate.Message = Pending, fmt.Sprintf("it is placed on %s, which is not ready, and never starts", latest.Node.Name)
+	case latest == pod:
+		fate.Outcome, fate.To = Started, pod.Node
+	default:
+		fate.Outcome, fate.To = Moved, latest.Node
+	}
+	return fate
+}
+
+// followUnreplaced says why nothing has taken a deleted pod's place.
+func (j *judge) followUnreplaced(fate *Fate, pod *cluster.Pod) {
+	p, w := j.plane, pod.Workload()
+	nodeGone := pod.Node == nil || pod.Node.Deleted
+	onItsNode := w.Control == cluster.NodeBound || w.Control == cluster.Static || w.Control == cluster.PerNode
+	switch {
+	case w.Control == cluster.Unmanaged && pod.Cause == cluster.Deleted, w.Deleted:
+		fate.Outcome, fate.Message = Removed, "it was deleted on purpose"
+	case w.Control == cluster.Unmanaged:
+		fate.Outcome, fate.Message = Lost, "it has no controller, so nothing recreates it"
+	case Orphaned(p.Cluster, pod):
+		fate.Outcome, fate.Message = Lost, "its DaemonSet no longer exists, so nothing recreates it"
+	case w.Control == cluster.Transient:
+		fate.Outcome, fate.Message = Removed, "it does one short task, which its operator runs again if need be"
+	case p.Refusal(w) != "" && pod.Cause != cluster.Retired:
+		fate.Outcome, fate.Refused, fate.Message = Lost, true, "its replacement is refused: "+p.Refusal(w)
+	case control.JobFailed(w):
+		fate.Outcome, fate.Message = Lost, "it counts as a failure, which takes its Job past its backoffLimit"
+	case pod.Cause == cluster.Retired && w.Control != cluster.Stateful:
+		fate.Outcome, fate.Message = Removed, "its controller no longer needs it"
+	case onItsNode && (nodeGone || w.Control == cluster.PerNode):
+		fate.Outcome, fate.Message = Removed, "it runs only on that node"
+	case onItsNode:
+		fate.Outcome, fate.Message = Returns, "its operator recreates it when the node is back in service"
+	case p.Frozen:
+		fate.Outcome, fate.Message = Pending, "the control plane is down, so nothing replaces it"
+	case !pod.Gone && w.Control != cluster.Replicated:
+		fate.Outcome, fate.Message = Pending, "it stays Terminating, and is not replaced until its node returns or is deleted"
+	case control.WaitsFor(pod) != nil:
+		first := control.WaitsFor(pod)
+		fate.Outcome, fate.Message = Pending, fmt.Sprintf("its StatefulSet does not recreate it until %s is ready", first.Name)
+		fate.Pinned = first.Waiting() && j.confined(first)
+	default:
+		fate.Outcome, fate.Message = Removed, "its controller no longer needs it"
+	}
+}
+
+func (j *judge) whyPending(pod *cluster.Pod) string {
+	if j.plane.Frozen {
+		return "the control plane is down, so nothing schedules it"
+	}
+	key := pendingKey{pod.Shape, pod.Pin()}
+	message, known := j.messages[key]
+	if !known && (!j.brief || len(j.messages) == 0) {
+		message = j.plane.Scheduler.Message(pod)
+		j.messages[key] = message
+	}
+	return message
+}
+
+func (j *judge) confined(pod *cluster.Pod) bool {
+	key := pendingKey{pod.Shape, pod.Pin()}
+	confined, known := j.confinement[key]
+	if !known {
+		confined = j.plane.Scheduler.Confined(pod)
+		j.confinement[key] = confined
+	}
+	return confined
+}
+
+func (j *judge) addDrained(entry *PodDrain) {
+	fate := Fate{Pod: entry.Pod, Outcome: Blocked}
+	switch {
+	case entry.Stays && entry.Pod.Cause != cluster.NotDeleted:
+		// It was preempted, and is judged with the other victims.
+		return
+	case entry.Stays && entry.Pod.Shape.Mirror():
+		fate.Outcome, fate.Message = Stays, "it is a static pod, which kubectl leaves alone"
+	case entry.Stays:
+		fate.Outcome, fate.Message = Stays, "it belongs to a DaemonSet"
+	case entry.Stuck != "":
+		fate.Message = "it stays Terminating and the drain waits for it: " + entry.Stuck
+	case entry.Blocked():
+		fate.Message = entry.Denial.Message()
+	default:
+		fate = j.follow(entry.Pod)
+	}
+	fate.Drain = entry
+	j.add(fate)
+}
