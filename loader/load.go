@@ -2,9 +2,21 @@
 package loader
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"headroom/loader/internal/bundle"
+	"headroom/loader/internal/decode"
+	"headroom/loader/internal/merge"
+	"headroom/loader/internal/model"
+	"headroom/loader/internal/source"
 )
 
 // Options says how to read.
@@ -20,7 +32,149 @@ type Options struct {
 	Progress func(done, total int64)
 }
 
+func (o Options) stdinName() string { return cmp.Or(o.StdinName, "standard input") }
+
 // Load merges files, folders, archives and "-" into one snapshot.
-func Load(_ context.Context, _ []string, _ Options) (*Snapshot, error) {
-	return nil, errors.ErrUnsupported
+func Load(ctx context.Context, paths []string, options Options) (*Snapshot, error) {
+	if len(paths) == 0 {
+		return nil, errors.New("no snapshot was given; take one with: " + model.DumpCommand())
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	l := &loading{options: options, paths: paths, decoder: decode.NewDecoder(), stop: stop, found: make([]found, len(paths))}
+	walker := &source.Walker{
+		Stdin: options.Stdin, StdinName: options.stdinName(), Progress: options.Progress, Wanted: l.wanted, Visit: l.visit,
+	}
+	if err := walker.Walk(ctx, paths); err != nil {
+		return nil, err
+	}
+	inputs := make([]merge.Input, len(paths))
+	for i := range paths {
+		var err error
+		if inputs[i], err = l.input(i); err != nil {
+			return nil, err
+		}
+	}
+	contents, err := merge.Merge(inputs)
+	if err != nil {
+		return nil, err
+	}
+	if len(contents.Objects[model.Nodes]) == 0 {
+		return nil, l.noNodes()
+	}
+	return &Snapshot{contents}, nil
+}
+
+// loading is the state of one call of Load.
+type loading struct {
+	options Options
+	paths   []string
+	decoder *decode.Decoder
+	stop    context.CancelCauseFunc
+
+	pods, others atomic.Int64
+
+	mutex sync.Mutex
+	found []found
+}
+
+// found is what lies under one argument.
+type found struct {
+	files []*dumpFile
+	// folders has a place for each namespace of each bundle.
+	folders map[bundle.Place]bool
+}
+
+func (l *loading) wanted(input int, path string) bool {
+	place := bundle.Locate(path)
+	if place.Namespace != "" && place.Layout != bundle.Insights {
+		l.mutex.Lock()
+		defer l.mutex.Unlock()
+		if l.found[input].folders == nil {
+			l.found[input].folders = map[bundle.Place]bool{}
+		}
+		l.found[input].folders[bundle.Place{Layout: place.Layout, Root: place.Root, Namespace: place.Namespace}] = true
+	}
+	return place.Role != bundle.Ignored
+}
+
+func (l *loading) visit(f source.File) {
+	file := l.read(f)
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.found[f.Input].files = append(l.found[f.Input].files, file)
+}
+
+func (l *loading) name(input int) string {
+	if l.paths[input] == source.StdinPath {
+		return l.options.stdinName()
+	}
+	return l.paths[input]
+}
+
+// input decides which of an argument's files count, now that all of them are known.
+func (l *loading) input(index int) (merge.Input, error) {
+	input := merge.Input{Name: l.options.stdinName()}
+	if l.paths[index] != source.StdinPath {
+		input.Name = source.BaseName(l.paths[index])
+	}
+	files := l.found[index].files
+	slices.SortStableFunc(files, func(a, b *dumpFile) int { return strings.Compare(a.path, b.path) })
+	files = withoutBundleExtras(files)
+	hasDump := slices.ContainsFunc(files, func(f *dumpFile) bool { return f.IsFromServer() })
+	for _, f := range files {
+		if f.damage != nil && !l.options.SkipDamaged {
+			return input, f.damageError()
+		}
+		if hasDump && !f.direct && f.Place.Layout == "" && f.IsManifest() {
+			input.Manifests = append(input.Manifests, f.Name)
+		} else {
+			input.Files = append(input.Files, &f.File)
+		}
+	}
+	for folder := range l.found[index].folders {
+		if slices.ContainsFunc(files, func(f *dumpFile) bool { return f.Place.Layout == folder.Layout && f.Place.Root == folder.Root }) {
+			input.Collected = append(input.Collected, folder)
+		}
+	}
+	if !slices.ContainsFunc(files, (*dumpFile).isDump) {
+		return input, notADump(l.name(index), files)
+	}
+	return input, nil
+}
+
+// withoutBundleExtras drops what lies in a bundle's folders but is no part of its layout, such as the
+// manifests of static pods, and the side files that belong to no bundle.
+func withoutBundleExtras(files []*dumpFile) []*dumpFile {
+	roots := map[string]bundle.Layout{}
+	for _, f := range files {
+		if f.Place.Layout != "" && f.Place.Layout != roots[f.Place.Root] && (roots[f.Place.Root] == "" || f.Place.Layout == bundle.Insights) {
+			roots[f.Place.Root] = f.Place.Layout
+		}
+	}
+	return slices.DeleteFunc(files, func(f *dumpFile) bool {
+		if f.isSideFile() {
+			return roots[f.Place.Root] == ""
+		}
+		for folder := f.Place.Root; strings.Contains(folder, "/"); {
+			folder = folder[:strings.LastIndexByte(folder, '/')]
+			if outer := roots[folder]; outer != "" && outer != f.Place.Layout {
+				return !f.direct
+			}
+		}
+		return false
+	})
+}
+
+func (l *loading) noNodes() error {
+	names := make([]string, len(l.paths))
+	for i := range l.paths {
+		names[i] = l.name(i)
+		for _, f := range l.found[i].files {
+			if f != nil && f.damage != nil {
+				return fmt.Errorf("no node is left to read: %s: %w", f.name, f.damage)
+			}
+		}
+	}
+	return fmt.Errorf("%s: no nodes in it; add the output of: kubectl get nodes -o json", strings.Join(names, ", "))
 }

@@ -1,16 +1,30 @@
 package loader
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"headroom/loader/internal/decode"
+	"headroom/loader/internal/model"
+	"headroom/loader/internal/scan"
+	"headroom/loader/internal/source"
 )
 
 // Manifest is one object that a user wants to apply.
 type Manifest struct {
 	// Source is the base name of the file that it came from.
 	Source string
+	// APIVersion is as the file has it.
+	APIVersion string
 	// Group is the API group, empty for the core one.
 	Group, Kind, Namespace, Name string
 	// Object is a *corev1.Pod or a pointer to one of the types of Kind, pruned as a snapshot's objects
@@ -18,7 +32,131 @@ type Manifest struct {
 	Object metav1.Object
 }
 
-// ReadManifests reads files, folders and "-", and returns their objects in order.
-func ReadManifests(_ context.Context, _ []string, _ Options) ([]Manifest, error) {
-	return nil, errors.ErrUnsupported
+const maxManifests = 100_000
+
+// ReadManifests reads files, folders and "-", and returns their objects in order. Of a folder it reads
+// the files that end in .yaml, .yml or .json: those directly in it or, where there is none, those below.
+func ReadManifests(ctx context.Context, paths []string, options Options) ([]Manifest, error) {
+	var mutex sync.Mutex
+	found := make([][]*manifestFile, len(paths))
+	walker := &source.Walker{
+		Stdin: options.Stdin, StdinName: options.stdinName(), Progress: options.Progress, Wanted: isManifestName,
+		Visit: func(f source.File) {
+			file := readManifestFile(f)
+			mutex.Lock()
+			defer mutex.Unlock()
+			found[f.Input] = append(found[f.Input], file)
+		},
+	}
+	if err := walker.Walk(ctx, paths); err != nil {
+		return nil, err
+	}
+	var manifests []Manifest
+	for i, files := range found {
+		more, err := joinManifests(paths[i], files)
+		if err != nil {
+			return nil, err
+		}
+		manifests = append(manifests, more...)
+	}
+	return manifests, nil
 }
+
+// DecodeManifests returns the objects of a text, such as a here-document, in order.
+func DecodeManifests(name string, data []byte) ([]Manifest, error) {
+	return ReadManifests(context.Background(), []string{source.StdinPath}, Options{Stdin: bytes.NewReader(data), StdinName: name})
+}
+
+func isManifestName(_ int, file string) bool {
+	isHidden := strings.Contains(file, "/.") || strings.Contains(file, "/__MACOSX/")
+	return !isHidden && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(file)))
+}
+
+// joinManifests returns the objects under one argument.
+func joinManifests(arg string, files []*manifestFile) ([]Manifest, error) {
+	isBelow := func(f *manifestFile) bool { return strings.Count(f.path, "/") > 1 }
+	if slices.ContainsFunc(files, func(f *manifestFile) bool { return !isBelow(f) }) {
+		files = slices.DeleteFunc(files, isBelow)
+	}
+	slices.SortStableFunc(files, func(a, b *manifestFile) int { return strings.Compare(a.path, b.path) })
+	var manifests []Manifest
+	for _, f := range files {
+		if f.err != nil {
+			return nil, fmt.Errorf("%s: %w; correct the manifest", f.name, f.err)
+		}
+		manifests = append(manifests, f.manifests...)
+	}
+	if len(manifests) > 0 {
+		return manifests, nil
+	}
+	why := "no manifest was found in it"
+	if len(files) == 1 && !files[0].hasList {
+		arg, why = files[0].name, files[0].clues.explain()
+	}
+	return nil, fmt.Errorf("%s: %s; give YAML or JSON as kubectl apply takes it", arg, why)
+}
+
+// manifestFile reads one file of manifests.
+type manifestFile struct {
+	name, path, source string
+	manifests          []Manifest
+	hasList            bool
+	clues              clues
+	err                error
+}
+
+func readManifestFile(f source.File) *manifestFile {
+	file := &manifestFile{name: f.Name, path: f.Path, source: path.Base(f.Path), err: f.Err}
+	if f.Path == source.StdinPath {
+		file.source = f.Name
+	}
+	if f.Err == nil {
+		file.err = scan.Read(f.Text, decode.ManifestSchema(), scan.Type{}, file)
+	}
+	return file
+}
+
+func (f *manifestFile) Decode(o *scan.Object) (Manifest, error) {
+	object, kind, err := decode.Manifest(o)
+	if err != nil {
+		return Manifest{}, err
+	}
+	manifest := Manifest{
+		Source: f.source, APIVersion: o.Type.APIVersion, Group: model.Group(o.Type.APIVersion), Kind: o.Type.Kind,
+		Namespace: object.GetNamespace(), Name: object.GetName(),
+	}
+	name := cmp.Or(manifest.Name, object.GetGenerateName())
+	switch {
+	case manifest.Kind == "" && name != "":
+		return manifest, fmt.Errorf("%.64q has no kind", name)
+	case kind == nil:
+		return manifest, nil
+	case manifest.APIVersion == "":
+		return manifest, fmt.Errorf("%s %.64q has no apiVersion", kind.Name, name)
+	case name == "":
+		return manifest, fmt.Errorf("a %s has no metadata.name", kind.Name)
+	}
+	manifest.Object = object
+	return manifest, nil
+}
+
+func (f *manifestFile) Keep(manifest Manifest, _ bool) error {
+	switch {
+	case manifest.Kind == "":
+		f.clues.skip("")
+	case len(f.manifests) == maxManifests:
+		return errors.New("its objects are over the limit of " + scan.Thousands(maxManifests))
+	default:
+		f.manifests = append(f.manifests, manifest)
+	}
+	return nil
+}
+
+func (f *manifestFile) EndList(scan.List) error {
+	f.hasList = true
+	return nil
+}
+
+func (f *manifestFile) Stray(line []byte) { f.clues.read(line) }
+
+func (f *manifestFile) Damaged(damage *scan.Error) error { return damage }

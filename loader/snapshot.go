@@ -2,6 +2,7 @@ package loader
 
 import (
 	"iter"
+	"reflect"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -11,7 +12,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"headroom/loader/internal/model"
 )
@@ -19,9 +19,7 @@ import (
 // Snapshot is one cluster as its dumps show it. It never changes, and is safe for concurrent use.
 // The values that it hands out are pruned and shared: read them, and copy before any change.
 type Snapshot struct {
-	pods     []*Pod
-	objects  []metav1.Object
-	coverage Coverage
+	contents model.Contents
 }
 
 // Kind is every type of object that a snapshot keeps, pods apart.
@@ -39,8 +37,8 @@ type Kind interface {
 // Objects yields the snapshot's objects of one kind, by namespace and then name.
 func Objects[K Kind](s *Snapshot) iter.Seq[*K] {
 	return func(yield func(*K) bool) {
-		for _, object := range s.objects {
-			if typed, ok := any(object).(*K); ok && !yield(typed) {
+		for _, object := range s.contents.Objects[model.KindOfType(reflect.TypeFor[K]())] {
+			if !yield(any(object).(*K)) {
 				return
 			}
 		}
@@ -49,18 +47,15 @@ func Objects[K Kind](s *Snapshot) iter.Seq[*K] {
 
 // Holds reports whether the snapshot is known to have every object of a kind in a namespace, so that
 // finding none means that there is none. The namespace is "" for a kind that has none.
-func Holds[K Kind](s *Snapshot, _ string) bool {
-	for range Objects[K](s) {
-		return true
-	}
-	return false
+func Holds[K Kind](s *Snapshot, namespace string) bool {
+	return s.contents.Held[model.KindOfType(reflect.TypeFor[K]())].Includes(namespace)
 }
 
 // Pods yields every pod, in any phase, by namespace and then name.
-func (s *Snapshot) Pods() iter.Seq[*Pod] { return slices.Values(s.pods) }
+func (s *Snapshot) Pods() iter.Seq[*Pod] { return slices.Values(s.contents.Pods) }
 
 // Coverage says where the snapshot came from and what it lacks.
-func (s *Snapshot) Coverage() Coverage { return s.coverage }
+func (s *Snapshot) Coverage() Coverage { return s.contents.Coverage }
 
 type (
 	// Pod is one pod: the few facts that are its own, and the part that it shares with its replicas.

@@ -1,0 +1,197 @@
+package loader
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"headroom/loader/internal/bundle"
+	"headroom/loader/internal/decode"
+	"headroom/loader/internal/describe"
+	"headroom/loader/internal/merge"
+	"headroom/loader/internal/scan"
+	"headroom/loader/internal/source"
+)
+
+const (
+	// The limits count each copy of an object. Kubernetes supports 150,000 pods.
+	maxPods         = 2_000_000
+	maxOtherObjects = 400_000
+	maxSideFile     = 16 << 20
+)
+
+// dumpFile reads one file of a snapshot.
+type dumpFile struct {
+	merge.File
+	loading *loading
+	// name is what errors call it.
+	name, path string
+	direct     bool
+	// damage is the first that was found.
+	damage error
+	clues  clues
+}
+
+// errStopFile ends a file at its first damage.
+var errStopFile = errors.New("damaged")
+
+// mayHoldObjects finds a sign of Kubernetes in the start of a file that only happens to lie in a folder.
+var mayHoldObjects = regexp.MustCompile(`apiVersion"?\s*:|\b(items|kind|metadata)"?\s*:`)
+
+func (l *loading) read(f source.File) *dumpFile {
+	file := &dumpFile{loading: l, name: f.Name, path: f.Path, direct: f.Direct}
+	file.Input, file.Name, file.Place = f.Input, f.Path, bundle.Locate(f.Path)
+	if rest, ok := strings.CutPrefix(f.Path, source.StdinPath); ok && l.paths[f.Input] == source.StdinPath {
+		file.Name = l.options.stdinName() + rest
+	}
+	if f.Archive || f.Direct && file.Place.Role != bundle.Loose {
+		file.Place = bundle.Place{Root: file.Place.Root}
+	}
+	// Damage matters in a file that is known to be a part of the dump.
+	expected := f.Direct || f.Archive || file.Place.Kind != nil
+	switch {
+	case f.Err != nil:
+		if expected || file.Place.Role == bundle.RunningPods || isDataName(f.Path) {
+			file.setDamage(f.Err)
+		}
+	case file.isSideFile():
+		file.readSideFile(f.Text)
+	case describe.Matches(f.Head):
+		file.finish(describe.Read(f.Text, l.decoder, file.keepDescribed, file.Damaged))
+	case expected || mayHoldObjects.Match(f.Head):
+		file.readObjects(f.Text)
+		if !expected && !file.HasObjects() && !bytes.Contains(f.Head, []byte("apiVersion")) {
+			file.damage, file.File.Damaged = nil, false
+		}
+	default:
+		for line := range bytes.Lines(f.Head[:min(len(f.Head), 512)]) {
+			file.clues.read(line)
+		}
+	}
+	return file
+}
+
+func isDataName(path string) bool {
+	return strings.Contains(path, ".json") || strings.Contains(path, ".yaml")
+}
+
+func (f *dumpFile) readObjects(text io.Reader) {
+	var implied scan.Type
+	if f.Place.Layout != "" {
+		implied = decode.TypeOf(f.Place.Kind)
+	}
+	f.finish(scan.Read(text, decode.SnapshotSchema(), implied, f))
+	f.Refused = f.clues.refused
+	// A bundle's empty file only leaves its namespace uncovered.
+	if f.damage == nil && !f.direct && f.Place.Layout == "" && f.Place.Kind != nil && !f.isDump() && f.clues.otherKind == "" && !f.clues.kindless {
+		f.setDamage(errors.New(f.clues.explain()))
+	}
+}
+
+func (f *dumpFile) finish(err error) {
+	if err != nil && !errors.Is(err, errStopFile) {
+		f.loading.stop(fmt.Errorf("%s: %w", f.name, err))
+	}
+}
+
+func (f *dumpFile) isSideFile() bool {
+	role := f.Place.Role
+	return role == bundle.RunningPods || role == bundle.PodCount || role == bundle.Timestamps || role == bundle.ServerVersion
+}
+
+func (f *dumpFile) readSideFile(r io.Reader) {
+	text, err := io.ReadAll(io.LimitReader(r, maxSideFile))
+	switch f.Place.Role {
+	case bundle.PodCount:
+		f.PodCount = bundle.ReadPodCount(text)
+	case bundle.ServerVersion:
+		f.ServerVersion = bundle.ReadServerVersion(text)
+	case bundle.Timestamps:
+		f.LastActive = max(bundle.ReadTimestamps(text).Unix(), 0)
+	default:
+		if err == nil {
+			f.Running, err = bundle.ReadRunningPods(text, f.loading.decoder)
+		}
+		if err != nil {
+			f.setDamage(err)
+		}
+		f.finish(f.loading.count(len(f.Running), 0))
+	}
+}
+
+func (f *dumpFile) isDump() bool { return f.HasObjects() || f.HasLists() || f.damage != nil }
+
+func (f *dumpFile) setDamage(err error) {
+	if f.damage == nil {
+		f.damage, f.File.Damaged = err, true
+	}
+}
+
+func (f *dumpFile) damageError() error {
+	advice := "take the dump again"
+	if _, ok := errors.AsType[*decode.ValueError](f.damage); ok {
+		advice = "correct it"
+	}
+	message := strings.Replace(f.damage.Error(), io.ErrUnexpectedEOF.Error(), scan.ErrCutShort.Error(), 1)
+	return fmt.Errorf("%s: %s; %s, or pass --skip-damaged", f.name, message, advice)
+}
+
+func (l *loading) count(pods, others int) error {
+	switch {
+	case pods > 0 && l.pods.Add(int64(pods)) > maxPods:
+		return fmt.Errorf("the pods are over the limit of %s; give fewer dumps at once", scan.Thousands(maxPods))
+	case others > 0 && l.others.Add(int64(others)) > maxOtherObjects:
+		return fmt.Errorf("the objects other than pods are over the limit of %s; give fewer dumps at once", scan.Thousands(maxOtherObjects))
+	}
+	return nil
+}
+
+func (f *dumpFile) keepDescribed(node describe.Node) error {
+	f.Described = append(f.Described, node)
+	for _, condition := range node.Node.Status.Conditions {
+		f.LastActive = max(f.LastActive, condition.LastHeartbeatTime.Unix())
+	}
+	f.LastActive = max(f.LastActive, node.Node.CreationTimestamp.Unix())
+	return f.loading.count(len(node.Pods), 1)
+}
+
+func (f *dumpFile) Decode(o *scan.Object) (decode.Record, error) {
+	if f.Place.Layout == bundle.Kit {
+		// The kit writes "null" for an empty string, and for most nulls.
+		o.ReadAsNull(`"null"`)
+	}
+	return f.loading.decoder.Decode(o)
+}
+
+func (f *dumpFile) Keep(record decode.Record, listed bool) error {
+	if record.Kind == nil {
+		f.clues.skip(record.Skipped)
+		return nil
+	}
+	f.Add(record, listed)
+	if record.Pod != nil {
+		return f.loading.count(1, 0)
+	}
+	return f.loading.count(0, 1)
+}
+
+func (f *dumpFile) EndList(l scan.List) error {
+	f.File.EndList(l)
+	return f.loading.count(0, 1)
+}
+
+func (f *dumpFile) Stray(line []byte) { f.clues.read(line) }
+
+func (f *dumpFile) Damaged(damage *scan.Error) error {
+	if errors.Is(damage, scan.ErrNotData) && !f.isDump() {
+		f.clues.notData = damage
+		return errStopFile
+	}
+	if f.setDamage(damage); f.loading.options.SkipDamaged {
+		return nil
+	}
+	return errStopFile
+}

@@ -1,0 +1,136 @@
+// Package bundle knows what a path in a must-gather or another bundle says about the file there.
+package bundle
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"headroom/loader/internal/model"
+)
+
+// Layout names a way of saving a cluster, as reports call it.
+type Layout string
+
+// The layouts. Those from ClusterInfo on are told by content, not by path.
+const (
+	MustGather   Layout = "must-gather"
+	Troubleshoot Layout = "troubleshoot support bundle"
+	Kit          Layout = "support-bundle-kit bundle"
+	Sonobuoy     Layout = "Sonobuoy archive"
+	Insights     Layout = "Insights archive"
+	Velero       Layout = "Velero backup"
+	ClusterInfo  Layout = "cluster-info dump"
+	Description  Layout = "kubectl describe nodes"
+	Dump         Layout = "kubectl get"
+)
+
+// OmitsEmptyLists reports whether a layout saves every kind, but writes no file where there is no object.
+func (l Layout) OmitsEmptyLists() bool { return l == Kit || l == Sonobuoy || l == Velero }
+
+// Role is what a file is read for.
+type Role uint8
+
+// The roles.
+const (
+	// Loose is a file of no known layout, which may hold anything.
+	Loose Role = iota
+	Ignored
+	// List holds every object of a kind, in a namespace if the kind has one.
+	List
+	// Single holds one object.
+	Single
+	// RunningPods lists the pods of one node.
+	RunningPods
+	// PodCount says how many pods the cluster had.
+	PodCount
+	Timestamps
+	ServerVersion
+)
+
+// Place is what a path says.
+type Place struct {
+	Role Role
+	// Layout is empty for a loose file, and may be for an ignored one.
+	Layout Layout
+	// Root is the path of the bundle's top folder, or of a loose file's own.
+	Root string
+	// Kind is only a guess for a loose file, and nil where there is none.
+	Kind      *model.Kind
+	Namespace string
+}
+
+// A matcher is given the end of a path, less the extension, and says whether its layout starts there.
+type matcher func(parts []string) (Place, bool)
+
+var matchers = []matcher{velero, sonobuoy, troubleshoot, kit, insights, mustGather}
+
+var (
+	// Nested Insights archives are older than the must-gather around them.
+	ignoredFolders = []string{"__MACOSX", ".git", "insights-data", "audit_logs", "host_service_logs", "static-pods", "podlogs", "oc_cmds"}
+	ignoredEndings = []string{".log", ".html", ".png", ".jpg", ".svg", ".pdf", ".xlsx", ".csv", ".pcap", ".sh", ".prom", ".db"}
+	compressions   = []string{".gz", ".zst", ".xz", ".bz2"}
+)
+
+// Locate tells what is at a path with slashes.
+func Locate(file string) Place {
+	parts := strings.Split(file, "/")
+	last := len(parts) - 1
+	stem, extension := splitName(parts[last])
+	if strings.HasPrefix(stem, "._") || slices.Contains(ignoredEndings, extension) || stem+extension == "logs.txt" ||
+		last > 0 && slices.ContainsFunc(parts[1:last], func(folder string) bool { return slices.Contains(ignoredFolders, folder) }) {
+		return Place{Role: Ignored}
+	}
+	if place, ok := sideFile(parts); ok {
+		return place
+	}
+	place := Place{Root: path.Dir(file)}
+	if extension != ".json" && extension != ".yaml" && extension != ".yml" {
+		return place
+	}
+	parts[last] = stem
+	for start := range last {
+		for _, match := range matchers {
+			if found, ok := match(parts[start:]); ok {
+				found.Root = strings.Join(parts[:start], "/")
+				return found
+			}
+		}
+	}
+	place.Kind = model.KindCalled(stem)
+	return place
+}
+
+// splitName drops the ending of a compressed file, and the number that tells clashing names apart.
+func splitName(name string) (stem, extension string) {
+	for range 2 {
+		extension = path.Ext(name)
+		if slices.Contains(compressions, extension) || len(extension) > 1 && strings.Trim(extension, ".0123456789") == "" {
+			name = strings.TrimSuffix(name, extension)
+		}
+	}
+	extension = path.Ext(name)
+	return strings.TrimSuffix(name, extension), strings.ToLower(extension)
+}
+
+// sideFile knows the files that hold no objects, but say something of the cluster.
+func sideFile(parts []string) (Place, bool) {
+	for _, side := range []struct {
+		role   Role
+		ending []string
+	}{
+		{RunningPods, []string{"nodes", "", "pods_info.json"}},
+		{PodCount, []string{"network_logs", "cluster_scale"}},
+		{PodCount, []string{"etcd_info", "object_count.json"}},
+		{PodCount, []string{"config", "workload_info.json"}},
+		{Timestamps, []string{"timestamp"}},
+		{ServerVersion, []string{"serverversion.json"}},
+		{ServerVersion, []string{"cluster-info", "cluster_version.json"}},
+	} {
+		start := len(parts) - len(side.ending)
+		if start > 0 && slices.EqualFunc(parts[start:], side.ending, func(part, want string) bool { return want == "" || part == want }) {
+			return Place{Role: side.role, Root: strings.Join(parts[:start], "/")}, true
+		}
+	}
+	return Place{}, false
+}

@@ -1,0 +1,75 @@
+package decode
+
+import (
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// cache holds values that are never changed. It is safe for concurrent use.
+type cache[K comparable, V any] struct {
+	mutex  sync.RWMutex
+	values map[K]V
+}
+
+func (c *cache[K, V]) get(key K) (V, bool) {
+	c.mutex.RLock()
+	defer c.mutex.RUnlock()
+	value, ok := c.values[key]
+	return value, ok
+}
+
+// put returns the value that won, where two goroutines decoded the same text.
+func (c *cache[K, V]) put(key K, value V) V {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if earlier, ok := c.values[key]; ok {
+		return earlier
+	}
+	if c.values == nil {
+		c.values = map[K]V{}
+	}
+	c.values[key] = value
+	return value
+}
+
+// maxTexts bounds a cache whose keys are texts. It starts afresh when it is full.
+const maxTexts = 1 << 16
+
+// byText returns the value for a text, and decodes it only the first time.
+func byText[V any](c *cache[string, V], text []byte, decode func([]byte) (V, error)) (V, error) {
+	c.mutex.RLock()
+	value, ok := c.values[string(text)]
+	full := len(c.values) >= maxTexts
+	c.mutex.RUnlock()
+	if ok {
+		return value, nil
+	}
+	value, err := decode(text)
+	if err != nil {
+		return value, err
+	}
+	if full {
+		c.mutex.Lock()
+		clear(c.values)
+		c.mutex.Unlock()
+	}
+	return c.put(string(text), value), nil
+}
+
+// sharing decodes equal texts to one value of T.
+func sharing[T any]() *json.Unmarshalers {
+	var values cache[string, T]
+	return json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, value *T) error {
+		text, err := decoder.ReadValue()
+		if err != nil {
+			return err
+		}
+		*value, err = byText(&values, text, func(text []byte) (decoded T, err error) {
+			err = json.Unmarshal(text, &decoded, unshared)
+			return decoded, err
+		})
+		return err
+	})
+}

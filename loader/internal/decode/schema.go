@@ -1,0 +1,85 @@
+// Package decode turns pruned JSON into API objects, and shares what replicas have in common.
+package decode
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"headroom/loader/internal/model"
+	"headroom/loader/internal/scan"
+)
+
+// The values that are set aside from what a pod shares, in the order of slotNames.
+const (
+	slotVersion = iota
+	slotName
+	slotNode
+	slotNominated
+	slotPhase
+	slotCreated
+	slotStarted
+	slotDeleted
+	slotGrace
+	slotFinalizers
+	slotGeneration
+	slotConditions
+)
+
+var slotNames = []string{
+	"version", "name", "node", "nominated", "phase", "created", "started", "deleted", "grace", "finalizers",
+	"generation", "conditions", "generateName",
+}
+
+var (
+	// SnapshotSchema prunes the objects of a cluster.
+	SnapshotSchema = sync.OnceValue(func() *scan.Schema { return newSchema(slotNames) })
+	// ManifestSchema prunes alike, but leaves a pod whole.
+	ManifestSchema = sync.OnceValue(func() *scan.Schema { return newSchema(slotNames[:slotName]) })
+)
+
+func newSchema(slots []string) *scan.Schema {
+	rules := map[*model.Kind]func() *scan.Rule{nil: compileOnce(model.NameFields, nil)}
+	var everything strings.Builder
+	for _, kind := range model.Kinds {
+		rules[kind] = compileOnce(kind.Fields, slots)
+		everything.WriteString(kind.Fields + " ")
+	}
+	return &scan.Schema{
+		Rule:     func(t scan.Type) *scan.Rule { return rules[model.KindOf(t.APIVersion, t.Kind)]() },
+		AnyKind:  scan.MustCompile(everything.String()),
+		Identify: identify,
+	}
+}
+
+func compileOnce(fields string, slots []string) func() *scan.Rule {
+	return sync.OnceValue(func() *scan.Rule { return scan.MustCompile(fields, slots...) })
+}
+
+// TypeOf returns the type that stands for a kind, which may be nil.
+func TypeOf(kind *model.Kind) scan.Type {
+	if kind == nil {
+		return scan.Type{}
+	}
+	return scan.Type{APIVersion: kind.APIVersion, Kind: kind.Name}
+}
+
+// identify knows a few kinds by a field that no other has.
+func identify(pruned []byte) scan.Type {
+	var object struct {
+		Spec   map[string]jsontext.Value `json:"spec"`
+		Status map[string]jsontext.Value `json:"status"`
+	}
+	switch err := json.Unmarshal(pruned, &object, lenient); {
+	case err != nil:
+	case object.Spec["containers"] != nil:
+		return TypeOf(model.Pods)
+	case object.Status["allocatable"] != nil && object.Status["nodeInfo"] != nil:
+		return TypeOf(model.Nodes)
+	case object.Status["disruptionsAllowed"] != nil:
+		return TypeOf(model.Budgets)
+	}
+	return scan.Type{}
+}

@@ -1,0 +1,121 @@
+// Package merge makes one snapshot of what many files hold, and works out what it lacks.
+package merge
+
+import (
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"headroom/loader/internal/bundle"
+	"headroom/loader/internal/decode"
+	"headroom/loader/internal/describe"
+	"headroom/loader/internal/model"
+	"headroom/loader/internal/scan"
+)
+
+// File is what one file held.
+type File struct {
+	// Input is the index of the argument that it was found under.
+	Input int
+	// Name has no folder of the user's in it, so a report may show it.
+	Name  string
+	Place bundle.Place
+
+	Described []describe.Node
+	// Running are the pods that a must-gather lists for one node.
+	Running []*model.Pod
+	// PodCount is how many pods the file says that the cluster had.
+	PodCount      int
+	ServerVersion string
+	LastActive    int64
+	// Damaged is true where some of it could not be read.
+	Damaged bool
+	// Refused names the resources that kubectl said it could not list.
+	Refused []string
+
+	pods    []podCopy
+	objects []objectCopy
+	lists   []list
+	// open is the span of the list being read, and singles that of the objects outside any list.
+	open, singles span
+	fromServer    bool
+}
+
+type podCopy struct {
+	pod *model.Pod
+	decode.Copy
+}
+
+type objectCopy struct {
+	kind   *model.Kind
+	object metav1.Object
+	decode.Copy
+}
+
+// list is one list, and what was in it.
+type list struct {
+	scan.List
+	span
+	// of is the kind of a typed list's items.
+	of *model.Kind
+}
+
+// span is the kinds and the namespaces of some objects.
+type span struct {
+	kinds      set[*model.Kind]
+	namespaces set[string]
+}
+
+func (s *span) add(kind *model.Kind, namespace string) {
+	s.kinds.add(kind)
+	if namespace != "" {
+		s.namespaces.add(namespace)
+	}
+}
+
+// Add takes an object of a kind that is kept.
+func (f *File) Add(record decode.Record, listed bool) {
+	var namespace string
+	if record.Pod != nil {
+		namespace = record.Pod.Shared.Namespace
+		f.pods = append(f.pods, podCopy{record.Pod, record.Copy})
+	} else {
+		namespace = record.Object.GetNamespace()
+		f.objects = append(f.objects, objectCopy{record.Kind, record.Object, record.Copy})
+	}
+	if listed {
+		f.open.add(record.Kind, namespace)
+	} else {
+		f.singles.add(record.Kind, namespace)
+	}
+	f.LastActive = max(f.LastActive, record.LastActive)
+	f.fromServer = f.fromServer || record.Copy.Version != 0 || record.LastActive != 0 ||
+		record.Kind == model.Nodes || record.Pod != nil && record.Pod.Phase != ""
+}
+
+// EndList closes the list that the listed objects since the last call were in.
+func (f *File) EndList(l scan.List) {
+	f.lists = append(f.lists, list{List: l, span: f.open, of: model.KindOf(l.Of.APIVersion, l.Of.Kind)})
+	f.open = span{}
+}
+
+// HasObjects reports whether the file gave the snapshot anything.
+func (f *File) HasObjects() bool { return len(f.pods)+len(f.objects)+len(f.Described) > 0 }
+
+// HasLists reports whether the file had a list, however empty.
+func (f *File) HasLists() bool { return len(f.lists) > 0 }
+
+// IsManifest reports whether the file has objects, and none that an API server has stored.
+func (f *File) IsManifest() bool { return len(f.pods)+len(f.objects) > 0 && !f.fromServer }
+
+// IsFromServer reports whether some object in the file has a resource version or a time.
+func (f *File) IsFromServer() bool { return f.LastActive != 0 }
+
+func (f *File) has(kind *model.Kind) bool {
+	return f.singles.kinds[kind] || slices.ContainsFunc(f.lists, func(l list) bool { return l.kinds[kind] })
+}
+
+// listsControllers reports whether the file has a ReplicationControllerList, which only a cluster-info dump saves.
+func (f *File) listsControllers() bool {
+	return f.Place.Layout == "" && slices.ContainsFunc(f.lists, func(l list) bool { return l.of == model.Controllers })
+}

@@ -1,0 +1,196 @@
+package merge
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"headroom/loader/internal/bundle"
+	"headroom/loader/internal/model"
+)
+
+// The codes of the gaps.
+const (
+	missingPods      = "missing-pods"
+	missingNodes     = "missing-nodes"
+	describedPods    = "described-pods"
+	damagedFiles     = "damaged-files"
+	refusedKinds     = "refused-kinds"
+	maskedLabels     = "masked-labels"
+	skippedManifests = "skipped-manifests"
+	emptyNodes       = "nodes-without-status"
+)
+
+func (m *merger) addGap(code, message, remedy string) {
+	m.Coverage.Gaps = append(m.Coverage.Gaps, model.Gap{Code: code, Message: message, Remedy: remedy})
+}
+
+func (m *merger) hasLayout(layout bundle.Layout) bool {
+	return slices.ContainsFunc(m.files, func(f *File) bool { return layoutOf(f) == layout })
+}
+
+func (m *merger) dumpCommand() string {
+	if m.hasLayout(bundle.MustGather) || m.hasLayout(bundle.Insights) {
+		return strings.Replace(model.DumpCommand(), "kubectl", "oc", 1)
+	}
+	return model.DumpCommand()
+}
+
+func (m *merger) countPods(origin model.Origin) (n int) {
+	for _, pod := range m.Pods {
+		if pod.Origin == origin {
+			n++
+		}
+	}
+	return n
+}
+
+func (m *merger) findGaps() {
+	var damaged, manifests []string
+	var refused set[string]
+	for _, input := range m.inputs {
+		manifests = append(manifests, input.Manifests...)
+	}
+	for _, f := range m.files {
+		if f.Damaged {
+			damaged = append(damaged, f.Name)
+		}
+		for _, resource := range f.Refused {
+			refused.add(resource)
+		}
+	}
+	m.findMissingPods(len(damaged) > 0)
+	if len(damaged) > 0 {
+		m.addGap(damagedFiles, fmt.Sprintf("Only what is whole was read of %s: %s.", counted(len(damaged), "damaged file"), someOf(damaged)), m.dumpCommand())
+	}
+	if n := m.countPods(model.FromDescription); n > 0 {
+		m.addGap(describedPods, fmt.Sprintf("Only the text of kubectl describe nodes shows %s. It gives their cpu and memory, "+
+			"but no owners, labels, scheduling rules or volumes, and it leaves out pods that have no node.", counted(n, "pod")), m.dumpCommand())
+	}
+	if nodes := m.reach[model.Nodes]; nodes.continues && !nodes.everywhere {
+		m.addGap(missingNodes, "The list of nodes stops at the end of its first page, so some nodes are missing.", m.dumpCommand())
+	}
+	if len(refused) > 0 {
+		m.addGap(refusedKinds, "kubectl was not allowed to list "+someOf(sorted(refused))+", so the snapshot has none.", m.dumpCommand())
+	}
+	if m.hasLayout(bundle.Insights) && !m.reach[model.Nodes].byDump {
+		m.addGap(maskedLabels, "An Insights archive masks the values of regions and of custom node labels, so selectors on them cannot be trusted.", m.dumpCommand())
+	}
+	var bare []string
+	for node := range all[*corev1.Node](m, model.Nodes) {
+		if len(node.Status.Allocatable)+len(node.Status.Capacity) == 0 {
+			bare = append(bare, node.Name)
+		}
+	}
+	if len(bare) > 0 {
+		m.addGap(emptyNodes, fmt.Sprintf("No capacity is given for %s, so nothing fits there: %s.", counted(len(bare), "node"), someOf(bare)), "")
+	}
+	if len(manifests) > 0 {
+		m.addGap(skippedManifests, fmt.Sprintf("Left out %s found beside the dumps, as no part of the cluster: %s.",
+			counted(len(manifests), "manifest"), someOf(manifests)), "")
+	}
+}
+
+// findMissingPods weighs all the evidence that the cluster has pods that the snapshot lacks.
+func (m *merger) findMissingPods(damaged bool) {
+	var evidence []string
+	missing := 0
+	note := func(atLeast int, format string, args ...any) {
+		missing = max(missing, atLeast)
+		evidence = append(evidence, fmt.Sprintf(format, args...))
+	}
+	if damaged {
+		note(0, "A damaged file was read in part.")
+	}
+	if !m.describesEveryNode() {
+		pods := m.reach[model.Pods]
+		if !pods.everywhere {
+			note(0, "%s", m.whyUnlisted())
+			if unlisted := m.unlistedNamespaces(); len(unlisted) > 0 && m.objectPods > 0 {
+				note(0, "It has no list of pods for %s: %s.", counted(len(unlisted), "namespace"), someOf(unlisted))
+			}
+		}
+		// A bundle counts the pods that collect it, and pods come and go meanwhile.
+		if stated := m.statedPods(); !pods.byDump && stated > m.objectPods && (!pods.everywhere || stated-m.objectPods > 2+stated/50) {
+			note(stated-m.objectPods, "The bundle counts %s in the cluster, and holds %s.", counted(stated, "pod"), counted(m.objectPods, "pod"))
+		}
+		if n := m.countPods(model.FromListing); n > 0 && (!pods.everywhere || n*100 > m.objectPods) {
+			note(n, "Its lists of running pods name %s that it lacks: their cpu and pod slots are counted, their memory is not.", counted(n, "pod"))
+		}
+		short := m.controllerShortfall()
+		if other := m.selectorShortfall(); other.pods > short.pods {
+			short = other
+		}
+		if short.matters(m.objectPods) {
+			note(short.pods, "Controllers or budgets count %s more than it holds: %s.", counted(short.pods, "ready pod"), someOf(short.objects))
+		}
+		if node := m.onlyNodeWithPods(); node != "" && pods.everywhere {
+			note(0, "All its pods are on %s, and those of its DaemonSets on no other node.", node)
+		}
+	}
+	if len(evidence) == 0 {
+		return
+	}
+	m.Coverage.Partial, m.Coverage.MissingPods = true, missing
+	headline := "The snapshot is partial: it is likely to lack pods"
+	if missing > 0 {
+		headline = "The snapshot is partial: it lacks at least " + counted(missing, "pod")
+	}
+	m.addGap(missingPods, headline+", so requests are a lower bound and nodes look emptier than they are. "+strings.Join(evidence, " "), m.dumpCommand())
+}
+
+func (m *merger) describesEveryNode() bool {
+	described := m.descriptions()
+	for _, node := range m.Objects[model.Nodes] {
+		if !described[node.GetName()].ListsPods {
+			return false
+		}
+	}
+	return len(described) > 0 && !m.reach[model.Pods].byDump
+}
+
+func (m *merger) statedPods() (count int) {
+	for _, f := range m.files {
+		count = max(count, f.PodCount)
+	}
+	return count
+}
+
+func (m *merger) whyUnlisted() string {
+	pods := m.reach[model.Pods]
+	switch {
+	case pods.continues:
+		return "Its list of pods has a continue token, so it stops at the end of a page."
+	case m.objectPods == 0:
+		return "It has no pods at all."
+	case m.hasLayout(bundle.MustGather):
+		return "A must-gather has every node, but only the pods of the platform's own namespaces."
+	case m.hasLayout(bundle.Insights):
+		return "An Insights archive has only a few pods, those that look unhealthy."
+	case m.hasLayout(bundle.ClusterInfo):
+		return "Without --all-namespaces, kubectl cluster-info dump saves only kube-system and the current namespace."
+	case len(pods.namespaces) == 1:
+		return fmt.Sprintf("All its pods are in the namespace %s, as when -A is forgotten.", sorted(pods.namespaces)[0])
+	case len(pods.namespaces) == 0:
+		return "It has no whole list of pods."
+	}
+	return fmt.Sprintf("Its pods were listed for %s, not for the whole cluster.", counted(len(pods.namespaces), "namespace"))
+}
+
+// onlyNodeWithPods recognises the pods of one node, picked with a field selector.
+func (m *merger) onlyNodeWithPods() (node string) {
+	const fewestNodes = 3
+	hasDaemon := false
+	for _, pod := range m.Pods {
+		if pod.NodeName == "" || node != "" && pod.NodeName != node {
+			return ""
+		}
+		node, hasDaemon = pod.NodeName, hasDaemon || pod.PinnedTo != ""
+	}
+	if !hasDaemon || len(m.Objects[model.Nodes]) < fewestNodes || len(m.Objects[model.DaemonSets]) > 0 {
+		return ""
+	}
+	return node
+}

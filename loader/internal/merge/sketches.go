@@ -1,0 +1,113 @@
+package merge
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	resourcehelper "k8s.io/component-helpers/resource"
+
+	"headroom/loader/internal/describe"
+	"headroom/loader/internal/model"
+)
+
+// descriptions returns the last description of each node.
+func (m *merger) descriptions() map[string]describe.Node {
+	described := map[string]describe.Node{}
+	for _, f := range m.files {
+		for _, node := range f.Described {
+			described[node.Node.Name] = node
+		}
+	}
+	return described
+}
+
+// addDescribedNodes adds the nodes that no object shows.
+func (m *merger) addDescribedNodes() {
+	var added []metav1.Object
+	for name, described := range m.descriptions() {
+		if _, found := find(m.Objects[model.Nodes], "", name); !found {
+			added = append(added, described.Node)
+		}
+	}
+	if len(added) > 0 {
+		m.Objects[model.Nodes] = append(m.Objects[model.Nodes], added...)
+		slices.SortFunc(m.Objects[model.Nodes], compareObjects)
+	}
+}
+
+// addSketchedPods adds the pods that only a description or a listing shows. After a dump of every namespace
+// there are none to add: such a pod has gone, or had not yet come.
+func (m *merger) addSketchedPods() {
+	if len(m.descriptions()) > 0 {
+		m.Held[model.Nodes] = model.Scope{Everywhere: true}
+	}
+	if m.reach[model.Pods].byDump {
+		return
+	}
+	var sketches []*model.Pod
+	for _, f := range slices.Backward(m.files) {
+		for _, node := range f.Described {
+			sketches = append(sketches, node.Pods...)
+		}
+	}
+	for _, f := range m.files {
+		sketches = append(sketches, f.Running...)
+	}
+	sketches = slices.DeleteFunc(sketches, func(sketch *model.Pod) bool {
+		_, found := slices.BinarySearchFunc(m.Pods, sketch, comparePods)
+		return found
+	})
+	if len(sketches) == 0 {
+		return
+	}
+	slices.SortStableFunc(sketches, comparePods)
+	m.Pods = append(m.Pods, slices.CompactFunc(sketches, func(a, b *model.Pod) bool { return comparePods(a, b) == 0 })...)
+	slices.SortFunc(m.Pods, comparePods)
+	m.chargeOtherResources()
+}
+
+// chargeOtherResources keeps a described node's totals right. Its rows show only cpu and memory, so what no
+// known pod accounts for of any other resource goes to the node's first described pod.
+func (m *merger) chargeOtherResources() {
+	described := m.descriptions()
+	first := map[string]*model.Pod{}
+	for _, pod := range m.Pods {
+		node, ok := described[pod.NodeName]
+		switch {
+		case !ok || pod.Phase == corev1.PodSucceeded || pod.Phase == corev1.PodFailed:
+		case pod.Origin == model.FromObject:
+			subtract(node.Totals.Requests, resourcehelper.PodRequests(pod.Shared, resourcehelper.PodResourcesOptions{}))
+			subtract(node.Totals.Limits, resourcehelper.PodLimits(pod.Shared, resourcehelper.PodResourcesOptions{}))
+		case pod.Origin == model.FromDescription && first[pod.NodeName] == nil:
+			first[pod.NodeName] = pod
+		}
+	}
+	for name, pod := range first {
+		totals := described[name].Totals
+		charged := pod.Shared.DeepCopy()
+		own := charged.Spec.Containers[0].Resources
+		if addOthers(own.Requests, totals.Requests)+addOthers(own.Limits, totals.Limits) > 0 {
+			pod.Shared = charged
+		}
+	}
+}
+
+func subtract(totals, amounts corev1.ResourceList) {
+	for name, amount := range amounts {
+		if total, ok := totals[name]; ok {
+			total.Sub(amount)
+			totals[name] = total
+		}
+	}
+}
+
+func addOthers(own, totals corev1.ResourceList) (added int) {
+	for name, amount := range totals {
+		if name != corev1.ResourceCPU && name != corev1.ResourceMemory && name != corev1.ResourcePods && amount.Sign() > 0 {
+			own[name] = amount
+			added++
+		}
+	}
+	return added
+}

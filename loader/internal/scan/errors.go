@@ -1,0 +1,79 @@
+package scan
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+)
+
+// The limits on what is read, all far above what an API server stores.
+const (
+	maxObjectBytes  = 32 << 20
+	maxKeptBytes    = 1 << 20
+	maxLibraryBytes = 4 << 20
+	maxStrayBytes   = 1 << 20
+	maxDepth        = 200
+	maxListDepth    = 4
+)
+
+// ErrCutShort is the cause of an Error where the stream ends too early.
+var ErrCutShort = errors.New("the file was cut short")
+
+// ErrNotData is the cause of an Error where the stream is something else altogether.
+var ErrNotData = errors.New("neither JSON nor YAML")
+
+var (
+	errHeadless    = errors.New("the start of the list is missing")
+	errBinary      = fmt.Errorf("this is binary data, %w", ErrNotData)
+	errNotJSON     = errors.New("not valid JSON")
+	errStray       = fmt.Errorf("more than %d MiB of text is %w", maxStrayBytes>>20, ErrNotData)
+	errTooLarge    = fmt.Errorf("one object or line is over the limit of %d MiB", maxObjectBytes>>20)
+	errKeptTooMuch = fmt.Errorf("the fields read from one object are over the limit of %d MiB", maxKeptBytes>>20)
+	errLongYAML    = fmt.Errorf("YAML with anchors or flow style is over the limit of %d MiB", maxLibraryBytes>>20)
+	errAliases     = fmt.Errorf("YAML aliases expand past the limit of %d MiB", maxLibraryBytes>>20)
+	errTooDeep     = fmt.Errorf("nesting is over the limit of %d levels", maxDepth)
+	errDeepLists   = fmt.Errorf("lists within lists are over the limit of %d levels", maxListDepth)
+)
+
+// Error is damage at a place in a stream. It never quotes a field that is not kept.
+type Error struct {
+	// Item counts from 1, and is 0 outside a list.
+	Item   int
+	Line   int
+	Offset int64
+	Cause  error
+}
+
+func (e *Error) Error() string {
+	place := fmt.Sprintf("line %s, byte %s", Thousands(e.Line), Thousands(e.Offset))
+	cut := errors.Is(e.Cause, ErrCutShort)
+	switch {
+	case cut && e.Item > 0:
+		place = fmt.Sprintf("ends inside item %s (%s)", Thousands(e.Item), place)
+	case cut:
+		place = "ends at " + place
+	case e.Item > 0:
+		place = fmt.Sprintf("item %s (%s)", Thousands(e.Item), place)
+	}
+	return place + ": " + e.Cause.Error()
+}
+
+func (e *Error) Unwrap() error { return e.Cause }
+
+// Thousands writes a count with commas.
+func Thousands[N int | int64](n N) string {
+	text := strconv.FormatInt(int64(n), 10)
+	for i := len(text) - 3; i > 0; i -= 3 {
+		text = text[:i] + "," + text[i:]
+	}
+	return text
+}
+
+// faultAt is a failure at an index of the text that was being read.
+type faultAt struct {
+	index int
+	cause error
+}
+
+func (f *faultAt) Error() string { return f.cause.Error() }
+func (f *faultAt) Unwrap() error { return f.cause }

@@ -1,0 +1,76 @@
+package scan
+
+import "bytes"
+
+// Type is an object's apiVersion and kind.
+type Type struct {
+	APIVersion, Kind string
+}
+
+// Object is what a rule kept of one object. Its bytes are reused for the next.
+type Object struct {
+	Type Type
+	// JSON is compact, and has no apiVersion, no kind, and no null in a field that the rule names.
+	JSON  []byte
+	slots [slotCount][]byte
+}
+
+// Slot returns the JSON value that was set aside in the rule's nth slot. It is empty where there was none.
+func (o *Object) Slot(n int) []byte { return o.slots[firstOwnSlot+n] }
+
+func (o *Object) reset() {
+	o.JSON = o.JSON[:0]
+	for i := range o.slots {
+		o.slots[i] = o.slots[i][:0]
+	}
+}
+
+// endMember finishes a member whose key starts at keyAt and whose value starts at valueAt.
+// It reports whether the member vetoes its object.
+func (o *Object) endMember(f *field, keyAt, valueAt int) bool {
+	switch {
+	case f != wholeField && o.JSON[valueAt] == 'n':
+		o.JSON = o.JSON[:keyAt]
+	case f.slot != noSlot:
+		o.slots[f.slot] = append(o.slots[f.slot][:0], o.JSON[valueAt:]...)
+		o.JSON = o.JSON[:keyAt]
+	default:
+		o.JSON = append(o.JSON, ',')
+		return f.veto
+	}
+	return false
+}
+
+// endElement finishes an array's element, which starts at the given place.
+func (o *Object) endElement(at int, vetoed bool) {
+	if vetoed {
+		o.JSON = o.JSON[:at]
+	} else {
+		o.JSON = append(o.JSON, ',')
+	}
+}
+
+// end closes an object or an array.
+func (o *Object) end(bracket byte) {
+	if last := len(o.JSON) - 1; o.JSON[last] == ',' {
+		o.JSON[last] = bracket
+	} else {
+		o.JSON = append(o.JSON, bracket)
+	}
+}
+
+// ReadAsNull turns every value that is the given JSON string into null.
+func (o *Object) ReadAsNull(quoted string) {
+	for _, before := range []string{":", ",", "["} {
+		for _, after := range []string{",", "}", "]"} {
+			for from := []byte(before + quoted + after); bytes.Contains(o.JSON, from); {
+				o.JSON = bytes.ReplaceAll(o.JSON, from, []byte(before+"null"+after))
+			}
+		}
+	}
+	for i, value := range o.slots {
+		if string(value) == quoted {
+			o.slots[i] = value[:0]
+		}
+	}
+}

@@ -1,0 +1,165 @@
+package source
+
+import (
+	"archive/tar"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/zip"
+)
+
+const (
+	// A member up to this size is read by another goroutine while the archive goes on.
+	maxHandedOver  = 4 << 20
+	maxZipInMemory = 192 << 20
+	// maxTrailer is how far past a tar's end the checksum of its compression is looked for.
+	maxTrailer = 16 << 20
+)
+
+var (
+	errLargeZip = fmt.Errorf("a zip in a pipe or in another archive is over the limit of %d MiB: save it as a file", maxZipInMemory>>20)
+
+	memberBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+)
+
+func isTar(head []byte) bool {
+	return len(head) >= 262 && string(head[257:262]) == "ustar" && bytes.IndexByte(head[:257], 0) >= 0
+}
+
+func isZip(head []byte) bool {
+	return bytes.HasPrefix(head, []byte("PK\x03\x04")) || bytes.HasPrefix(head, []byte("PK\x05\x06"))
+}
+
+func startsAsZip(r io.ReaderAt) bool {
+	var head [4]byte
+	n, _ := r.ReadAt(head[:], 0)
+	return isZip(head[:n])
+}
+
+func member(archive File, name string) File {
+	name = strings.TrimPrefix(path.Clean("/"+strings.ReplaceAll(name, `\`, "/")), "/")
+	return File{Input: archive.Input, Name: archive.Name + ": " + name, Path: archive.Path + "/" + name}
+}
+
+func (w *Walker) failArchive(f File, err error) {
+	f.Archive = true
+	w.fail(f, err)
+}
+
+// handOver runs read on a free worker, or else here: waiting could deadlock with nested archives.
+func (w *Walker) handOver(group *sync.WaitGroup, read func()) {
+	select {
+	case w.workers <- struct{}{}:
+		group.Go(func() {
+			read()
+			<-w.workers
+		})
+	default:
+		read()
+	}
+}
+
+// readTar follows no link.
+func (w *Walker) readTar(f File, r io.Reader, layers int) {
+	counted := &countingReader{reader: r}
+	archive := tar.NewReader(counted)
+	last := ""
+	for w.ctx.Err() == nil {
+		before := counted.n
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			// An archive ends in blocks of zeros, which the library does not insist on.
+			if err = io.ErrUnexpectedEOF; counted.n-before >= 512 {
+				_, err = io.Copy(io.Discard, io.LimitReader(r, maxTrailer))
+			}
+			if err == nil {
+				return
+			}
+		}
+		if err != nil && !errors.Is(err, tar.ErrInsecurePath) {
+			w.failArchive(f, fmt.Errorf("after %q (byte %d of the archive): %w", last, counted.n, err))
+			return
+		}
+		last = header.Name
+		if m := member(f, header.Name); header.Typeflag == tar.TypeReg && w.Wanted(m.Input, m.Path) {
+			w.readMember(m, archive, header.Size, layers)
+		}
+		// A failure comes again with the next header.
+		_, _ = io.Copy(io.Discard, archive)
+	}
+}
+
+func (w *Walker) readMember(m File, r io.Reader, size int64, layers int) {
+	if size > maxHandedOver {
+		w.unwrap(m, r, layers)
+		return
+	}
+	buffer := memberBuffers.Get().(*bytes.Buffer)
+	buffer.Reset()
+	buffer.Grow(int(size) + bytes.MinRead)
+	_, err := buffer.ReadFrom(r)
+	w.handOver(&w.pending, func() {
+		defer memberBuffers.Put(buffer)
+		if err != nil {
+			w.unwrap(m, io.MultiReader(buffer, &stickyReader{err: err}), layers)
+		} else {
+			w.unwrap(m, buffer, layers)
+		}
+	})
+}
+
+func (w *Walker) readZipStream(f File, r io.Reader, layers int) {
+	data, err := io.ReadAll(io.LimitReader(r, maxZipInMemory+1))
+	switch {
+	case err != nil:
+		w.failArchive(f, err)
+	case len(data) > maxZipInMemory:
+		w.failArchive(f, errLargeZip)
+	default:
+		w.readZip(f, bytes.NewReader(data), int64(len(data)), layers)
+	}
+}
+
+func (w *Walker) readZip(f File, r io.ReaderAt, size int64, layers int) {
+	archive, err := zip.NewReader(r, size)
+	if errors.Is(err, zip.ErrFormat) {
+		err = fmt.Errorf("the zip has no index at its end: %w", io.ErrUnexpectedEOF)
+	}
+	if archive == nil {
+		w.failArchive(f, err)
+		return
+	}
+	var members sync.WaitGroup
+	defer members.Wait()
+	for _, entry := range archive.File {
+		m := member(f, entry.Name)
+		if w.ctx.Err() != nil || !entry.Mode().IsRegular() || !w.Wanted(m.Input, m.Path) {
+			continue
+		}
+		w.handOver(&members, func() {
+			text, err := entry.Open()
+			if err != nil {
+				w.fail(m, err)
+				return
+			}
+			defer text.Close()
+			w.unwrap(m, text, layers)
+		})
+	}
+}
+
+type countingReader struct {
+	reader io.Reader
+	n      int64
+}
+
+func (c *countingReader) Read(p []byte) (int, error) {
+	n, err := c.reader.Read(p)
+	c.n += int64(n)
+	return n, err
+}
