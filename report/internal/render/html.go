@@ -76,6 +76,9 @@ func htmlText(text string) string { return html.EscapeString(inert(text)) }
 // printf writes markup: every string argument must already be escaped.
 func (p page) printf(format string, arguments ...any) { fmt.Fprintf(p.out, format, arguments...) }
 
+// write leaves any error to Flush.
+func (p page) write(markup string) { _, _ = p.out.WriteString(markup) }
+
 // element writes nothing where there is no text.
 func (p page) element(tag, class, text string) {
 	if text != "" {

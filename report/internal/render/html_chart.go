@@ -125,11 +125,11 @@ func (p page) heatMap(chart *Chart) {
 			p.printf("<div class=\"tiles\">\n")
 		}
 		for _, tile := range group.tiles {
-			tip := chart.Labels[tile.index]
+			tip := []string{chart.Labels[tile.index]}
 			for _, series := range chart.Series {
-				tip += "\n" + series.Name + ": " + Amount(Percent, series.value(tile.index))
+				tip = append(tip, series.Name+": "+Amount(Percent, series.value(tile.index)))
 			}
-			p.printf(`<span class="heat%d" title="%s">`, heatLevel(tile.percent), htmlText(tip))
+			p.printf(`<span class="heat%d" title="%s">`, heatLevel(tile.percent), htmlText(strings.Join(tip, "\n")))
 			if named {
 				p.printf("%s <b>%d%%</b></span>\n", htmlText(chart.Labels[tile.index]), tile.percent)
 			} else {

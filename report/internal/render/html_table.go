@@ -47,7 +47,7 @@ func (c *columnView) classes() []string {
 
 // row gives each number exactly, in data-n, which is what the script sorts by.
 func (p page) row(columns []columnView, row []Cell) {
-	p.out.WriteString("<tr>")
+	p.write("<tr>")
 	for i := range columns {
 		column := &columns[i]
 		cell, text, classes := column.cell(row), column.text(row), column.classes()
@@ -62,15 +62,15 @@ func (p page) row(columns []columnView, row []Cell) {
 		default:
 			classes, markup = append(classes, "long"), nameBreaks.Replace(markup)
 		}
-		p.out.WriteString("<td" + classAttribute(strings.Join(classes, " ")))
+		p.write("<td" + classAttribute(strings.Join(classes, " ")))
 		if cell.IsNumber {
 			p.printf(` data-n="%d"`, cell.Number)
 		}
-		p.out.WriteString(">" + markup)
+		p.write(">" + markup)
 		if cell.IsNumber && column.Unit == Percent {
 			p.printf(`<i style="--fill:%d%%"></i>`, min(max(cell.Number, 0), 100))
 		}
-		p.out.WriteString("</td>")
+		p.write("</td>")
 	}
-	p.out.WriteString("</tr>\n")
+	p.write("</tr>\n")
 }

@@ -78,11 +78,10 @@ func Terminal(w io.Writer, doc *Document, opts Options) error {
 
 func (t *terminal) line(text string) {
 	if t.gap && t.started {
-		t.out.WriteByte('\n')
+		text = "\n" + text
 	}
 	t.started, t.gap = true, false
-	t.out.WriteString(strings.TrimRight(text, " "))
-	t.out.WriteByte('\n')
+	_, _ = t.out.WriteString(strings.TrimRight(text, " ") + "\n") // Flush reports any error.
 }
 
 func (t *terminal) paint(text string, s style) string {
