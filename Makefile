@@ -1,11 +1,16 @@
 GO ?= go
 GOLANGCI_LINT ?= golangci-lint
 FUZZTIME ?= 30s
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-.PHONY: build test lint demo fuzz clean
+VERSION := $(shell sed -n 's/^[[:space:]]*version = "\(.*\)"/\1/p' cmd/headroom/version.go)
+COMMIT := $(shell git describe --always --dirty --abbrev=12 --exclude '*' 2>/dev/null)
+BUILD = CGO_ENABLED=0 $(GO) build -trimpath -buildvcs=false -ldflags '-s -w -X main.commit=$(COMMIT)'
+
+.PHONY: build test lint demo dist fuzz clean
 
 build:
-	CGO_ENABLED=0 $(GO) build -trimpath -o bin/headroom ./cmd/headroom
+	$(BUILD) -o bin/headroom ./cmd/headroom
 
 test:
 	$(GO) test ./...
@@ -18,6 +23,25 @@ demo: build
 	bin/headroom capacity --demo
 	bin/headroom place --demo --requests cpu=2,memory=4Gi --replicas 3
 	bin/headroom drain --demo --node worker1 --ignore-daemonsets
+
+# An archive for each platform, and their checksums. The same commit and Go version give the same bytes.
+dist: build
+	rm -rf dist
+	@set -e; for platform in $(PLATFORMS); do \
+		export GOOS=$${platform%/*} GOARCH=$${platform#*/}; \
+		folder=dist/headroom-$(VERSION)-$$GOOS-$$GOARCH; \
+		echo "$$folder"; \
+		mkdir -p $$folder/completions; \
+		$(BUILD) -o $$folder/ ./cmd/headroom; \
+		cp -R README.md docs $$folder/; \
+		for shell in bash zsh fish; do bin/headroom completion $$shell > $$folder/completions/headroom.$$shell; done; \
+		bin/headroom completion powershell > $$folder/completions/headroom.ps1; \
+		CGO_ENABLED=0 $(GO) list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}} {{.Dir}}{{end}}{{end}}' ./cmd/headroom > dist/modules; \
+		echo "$$($(GO) env GOVERSION) $$($(GO) env GOROOT)" >> dist/modules; \
+		unset GOOS GOARCH; \
+		CGO_ENABLED=0 $(GO) run -trimpath ./cmd/dist $$folder < dist/modules >> dist/SHA256SUMS; \
+		rm -r $$folder dist/modules; \
+	done
 
 # Go fuzzes one target at a time, so each gets FUZZTIME in turn.
 fuzz:
