@@ -31,8 +31,7 @@ Take one with:
 
 Exit codes: 0 safe, or an answer without a verdict; 1 degraded, blocked or refused;
 2 no answer; 3 safe as far as the snapshot shows, but not verified.`,
-		Example: `  headroom capacity --demo
-  headroom drain --demo --node worker1 --ignore-daemonsets`,
+		Example: `  headroom capacity --demo`,
 		Version:       versionText(),
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: app.name},
 		SilenceErrors: true,
