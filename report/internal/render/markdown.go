@@ -66,7 +66,9 @@ func markdownBlocks(doc *Document, opts Options, rows int) []string {
 	m := &markdown{rows: rows, wide: opts.Wide}
 	m.styled("# ", doc.Title, "")
 	m.warnings(doc.warnings(true))
-	m.styled("**", doc.Headline, "**")
+	for line := range strings.Lines(doc.Headline) {
+		m.styled("**", line, "**")
+	}
 	for _, line := range doc.Summary {
 		m.styled("", line, "")
 	}

@@ -95,10 +95,10 @@ func (b *workbook) save(w io.Writer) error {
 	return sorted.Close()
 }
 
-// printSetUp makes a sheet print one page wide, with its name and page number.
-func (b *workbook) printSetUp(sheet, orientation string) {
+// printSetUp makes a sheet print the given number of pages wide, with its name and page number.
+func (b *workbook) printSetUp(sheet, orientation string, pagesWide int) {
 	b.check(b.file.SetSheetProps(sheet, &excelize.SheetPropsOptions{FitToPage: new(true)}))
-	b.check(b.file.SetPageLayout(sheet, &excelize.PageLayoutOptions{Orientation: &orientation, FitToWidth: new(1), FitToHeight: new(0)}))
+	b.check(b.file.SetPageLayout(sheet, &excelize.PageLayoutOptions{Orientation: &orientation, FitToWidth: &pagesWide, FitToHeight: new(0)}))
 	b.check(b.file.SetPageMargins(sheet, &excelize.PageLayoutMarginsOptions{
 		Left: new(0.5), Right: new(0.5), Top: new(0.5), Bottom: new(0.7), Header: new(0.3), Footer: new(0.3),
 	}))

@@ -66,7 +66,7 @@ func (s *summary) nativeChart(chart *Chart) *excelize.Chart {
 		s.addSheet(chartDataSheet)
 		s.check(s.file.SetColWidth(chartDataSheet, "A", "A", 50))
 		s.check(s.file.SetColWidth(chartDataSheet, "B", "H", 20))
-		s.printSetUp(chartDataSheet, "portrait")
+		s.printSetUp(chartDataSheet, "portrait", 1)
 	}
 	unit := sheetUnitOf(chart.Unit)
 	caption, labels := chart.caption(unit.name), head(chart.Labels, maxBars)

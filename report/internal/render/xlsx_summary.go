@@ -22,6 +22,7 @@ const (
 type summary struct {
 	*workbook
 	sheets []tableSheet
+	main   *Table
 	// row is the next to be written, and printed is the height used on its page.
 	row     int
 	printed float64
@@ -42,10 +43,11 @@ type span struct {
 
 func (b *workbook) summary(doc *Document, sheets []tableSheet) {
 	s := &summary{workbook: b, sheets: sheets, row: 1}
+	s.main, _ = doc.table("")
 	lastColumn, _ := excelize.ColumnNumberToName(gridColumns)
 	b.check(b.file.SetColWidth(summarySheet, "A", lastColumn, gridColumnWidth))
 	b.check(b.file.SetSheetView(summarySheet, 0, &excelize.ViewOptions{ShowGridLines: new(false), ShowRowColHeaders: new(false)}))
-	b.printSetUp(summarySheet, "portrait")
+	b.printSetUp(summarySheet, "portrait", 1)
 
 	s.text(doc.Title, cellStyle{size: 20, bold: true, ink: "FFFFFF", fill: accentColor, middle: true})
 	s.gap()
@@ -99,7 +101,7 @@ func (s *summary) section(section *Section) {
 	for _, table := range tables {
 		if len(table.Rows) == 0 {
 			s.text(table.Empty, cellStyle{ink: mutedColor})
-		} else if section.Summary && !table.Detail {
+		} else if table == s.main || section.Summary && !table.Detail {
 			s.tableHead(table)
 		}
 		s.links(table)
@@ -108,7 +110,7 @@ func (s *summary) section(section *Section) {
 
 func (s *summary) warnings(warnings []Warning) {
 	for _, warning := range warnings {
-		s.text("Warning: "+warning.Message, cellStyle{ink: toneInks[Caution], fill: toneFills[Caution], bold: warning.Leading, middle: true})
+		s.text("Warning: "+warning.Message, cellStyle{ink: toneInks[Caution], fill: toneFills[Caution], middle: true})
 		s.text(warning.Remedy, cellStyle{size: 10, code: true, fill: toneFills[Caution]})
 		s.gap()
 	}

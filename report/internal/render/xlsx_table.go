@@ -12,6 +12,8 @@ const (
 	maxSheetNameWidth  = 70
 	cellPadding        = 4
 	filterButtonWidth  = 2
+	// More than printedWidth on one page is too small to read.
+	printedWidth = 210
 	// Heights are in points.
 	lineHeight = 15
 )
@@ -19,18 +21,19 @@ const (
 // tableSheet streams a table. The stream keeps whatever was set on the sheet before it began.
 func (b *workbook) tableSheet(sheet tableSheet) {
 	columns := sheet.table.view(sheet.rows, true)
-	b.prepareTableSheet(sheet, columns)
+	widths := make([]int, len(columns))
+	for i := range columns {
+		widths[i] = sheetColumnWidth(&columns[i], sheet)
+	}
+	b.prepareTableSheet(sheet, columns, pagesAcross(widths))
 	stream, err := b.file.NewStreamWriter(sheet.name)
 	if b.check(err); b.err != nil {
 		return
 	}
 	values := make([]any, len(columns))
-	widths := make([]int, len(columns))
 	headerLines := 1
 	for i := range columns {
-		column := &columns[i]
-		width := sheetColumnWidth(column, sheet)
-		widths[i] = width
+		column, width := &columns[i], widths[i]
 		b.check(stream.SetColWidth(i+1, i+1, float64(width+cellPadding)))
 		headerLines = max(headerLines, len(wrap(column.sheetHeading(), width)))
 		style := column.headerStyle()
@@ -78,19 +81,30 @@ func (b *workbook) tableSheet(sheet tableSheet) {
 	b.check(stream.Flush())
 }
 
+// pagesAcross counts the pages that columns need side by side, when each repeats the first.
+func pagesAcross(widths []int) int {
+	pages, used := 1, 0
+	for _, width := range widths {
+		if used += width + cellPadding; used > printedWidth {
+			pages, used = pages+1, widths[0]+width+2*cellPadding
+		}
+	}
+	return pages
+}
+
 // rowOfLines gives a height outright, because not every spreadsheet program fits rows on opening.
 func rowOfLines(lines int) excelize.RowOpts {
 	return excelize.RowOpts{Height: min(float64(lines*lineHeight+2), maxRowHeight)}
 }
 
-func (b *workbook) prepareTableSheet(sheet tableSheet, columns []columnView) {
+func (b *workbook) prepareTableSheet(sheet tableSheet, columns []columnView, pagesWide int) {
 	lastRow := len(sheet.rows) + 1
 	// AutoFilter resets the sheet's properties, so it comes first.
 	b.check(b.file.AutoFilter(sheet.name, "A1:"+b.cellName(len(columns), lastRow), nil))
-	b.printSetUp(sheet.name, "landscape")
+	b.printSetUp(sheet.name, "landscape", pagesWide)
 	b.check(b.file.SetSheetView(sheet.name, 0, &excelize.ViewOptions{ShowGridLines: new(false)}))
 	b.check(b.file.SetDefinedName(&excelize.DefinedName{
-		Name: "_xlnm.Print_Titles", RefersTo: fmt.Sprintf("'%s'!$1:$1", sheet.name), Scope: sheet.name,
+		Name: "_xlnm.Print_Titles", RefersTo: fmt.Sprintf("'%[1]s'!$A:$A,'%[1]s'!$1:$1", sheet.name), Scope: sheet.name,
 	}))
 	for i, column := range columns {
 		if column.Unit == Percent {
