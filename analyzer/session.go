@@ -3,10 +3,13 @@ package analyzer
 import (
 	"context"
 	"slices"
+	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/control"
 	"headroom/loader"
 )
 
@@ -17,19 +20,80 @@ type session struct {
 	options  Options
 	cluster  *cluster.Cluster
 	warnings []Warning
+	// doubts bear on every verdict of the session.
+	doubts []cluster.Doubt
+	// forLater is set where work in progress was let finish, unless the options forbid it.
+	forLater bool
+	plane    *control.Plane
 }
 
 // openAsItStands starts a question about the present.
 func openAsItStands(ctx context.Context, snapshot *loader.Snapshot, options Options) (*session, error) {
+	return open(ctx, snapshot, options, false)
+}
+
+// openForLater starts a question about a later time.
+func openForLater(ctx context.Context, snapshot *loader.Snapshot, options Options) (*session, error) {
+	return open(ctx, snapshot, options, true)
+}
+
+func open(ctx context.Context, snapshot *loader.Snapshot, options Options, forLater bool) (*session, error) {
 	c, err := cluster.New(snapshot, options.AssumeComplete)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{ctx: ctx, snapshot: snapshot, options: options, cluster: c}
+	s := &session{ctx: ctx, snapshot: snapshot, options: options, cluster: c, forLater: forLater}
 	for _, gap := range snapshot.Coverage().Gaps {
 		s.warn(Warning{Code: gap.Code, Message: gap.Message, Remedy: gap.Remedy})
 	}
+	if snapshot.Coverage().Partial {
+		s.doubts = append(s.doubts, cluster.Doubt{Code: cluster.MissingPods})
+	} else if c.Listed {
+		s.doubts = append(s.doubts, cluster.Doubt{Code: cluster.MissingPodSpecs})
+	}
+	if forLater {
+		s.finishWork()
+	}
 	return s, ctx.Err()
+}
+
+// controlPlane returns the controllers and the scheduler, through which every change is made.
+func (s *session) controlPlane() *control.Plane {
+	if s.plane == nil {
+		s.plane = control.New(s.ctx, s.cluster)
+	}
+	return s.plane
+}
+
+func (s *session) finishWork() {
+	if s.options.AsIs {
+		s.controlPlane().WatchPending()
+		return
+	}
+	progress := s.controlPlane().FinishWork()
+	var done []string
+	note := func(count int, noun, what string) {
+		if count > 0 {
+			done = append(done, counted(count, noun)+" "+what)
+		}
+	}
+	note(progress.Terminated, "terminating pod", "went")
+	note(progress.Scheduled, "Pending pod", "got a node")
+	note(progress.Rollouts, "rollout", "went on")
+	if len(done) > 0 {
+		s.warn(Warning{
+			Code:    "work-in-progress",
+			Message: "Work in progress was let finish first: " + strings.Join(done, ", ") + ". Pass --as-is to start from the snapshot as it stands.",
+		})
+	}
+}
+
+// counted is "1 pod" or "2 pods".
+func counted(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(count) + " " + noun
 }
 
 func (s *session) warn(warning Warning) {

@@ -1,0 +1,175 @@
+package analyzer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/disruption"
+	"headroom/loader"
+)
+
+// DrainOptions chooses the nodes, and has the flags of "kubectl drain".
+type DrainOptions struct {
+	Options
+	// Nodes and Selector choose the nodes, by name or by label; give one of them.
+	Nodes    []string
+	Selector string
+
+	IgnoreDaemonSets, DeleteEmptyDirData, Force, DisableEviction bool
+	PodSelector                                                  string
+	// GracePeriodSeconds, if set and not negative, overrides each pod's own.
+	GracePeriodSeconds *int64
+	// Timeout is how long kubectl waits for each node; 0 is for ever.
+	Timeout time.Duration
+}
+
+func (opts *DrainOptions) forEngine() (disruption.DrainOptions, error) {
+	options := disruption.DrainOptions{DisableEviction: opts.DisableEviction}
+	for flag, given := range map[disruption.Flags]bool{
+		disruption.IgnoreDaemonSets: opts.IgnoreDaemonSets, disruption.DeleteEmptyDirData: opts.DeleteEmptyDirData, disruption.Force: opts.Force,
+	} {
+		if given {
+			options.Flags |= flag
+		}
+	}
+	if opts.GracePeriodSeconds != nil && *opts.GracePeriodSeconds >= 0 {
+		options.GraceSeconds = opts.GracePeriodSeconds
+	}
+	if opts.PodSelector != "" {
+		selector, err := labels.Parse(opts.PodSelector)
+		if err != nil {
+			return options, fmt.Errorf("--pod-selector %q is not a label selector, such as app=web: %w", opts.PodSelector, err)
+		}
+		options.PodSelector = selector
+	}
+	return options, nil
+}
+
+// Drain says what "kubectl drain" would do to a set of nodes, and where their pods would go.
+func Drain(ctx context.Context, snapshot *loader.Snapshot, opts DrainOptions) (*DrainResult, error) {
+	options, err := opts.forEngine()
+	if err != nil {
+		return nil, err
+	}
+	s, err := openForLater(ctx, snapshot, opts.Options)
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := chosenNodes(s.cluster, opts.Nodes, opts.Selector)
+	if err != nil {
+		return nil, err
+	}
+	result := &DrainResult{Drained: nodeNames(nodes), Pods: []PodOutcome{}, OtherPods: []PodOutcome{}, Before: usableCapacity(s)}
+	allowed := allowances(s.cluster, nodes)
+	s.warnOfQuorum(nodes)
+
+	drained := disruption.Drain(s.controlPlane(), nodes, options)
+	for i := range drained.Fates {
+		switch fate := &drained.Fates[i]; {
+		case fate.Drain != nil:
+			result.Pods = append(result.Pods, s.podOutcome(fate))
+		case fate.Severity != disruption.Safe:
+			result.OtherPods = append(result.OtherPods, s.podOutcome(fate))
+		}
+	}
+	result.Judgement = s.judge(drained.Severity, doubtsOf(&drained.Aftermath))
+	result.VerdictWithFlags = result.Verdict
+	result.NeededFlags, result.MissingFlags = drained.Needed.Names(), (drained.Needed &^ options.Flags).Names()
+	if len(result.MissingFlags) > 0 {
+		result.Verdict = Refused
+	}
+	result.MaxWaitSeconds, result.Interrupted = drained.MaxWaitSeconds, interruptionsOf(&drained.Aftermath)
+	result.Budgets = []BudgetEffect{}
+	if !opts.DisableEviction {
+		result.Budgets = budgetEffects(s.cluster, drained, allowed)
+	}
+	result.After, result.Nodes = usableCapacity(s), nodeCapacities(s)
+	s.warnOfReturns(drained)
+	s.warnOfTimeout(drained, opts.Timeout)
+	result.Header = s.header("Drain")
+	return result, ctx.Err()
+}
+
+func usableCapacity(s *session) UsableCapacity { return newLedger(s, nil).usable(s.cluster.Nodes) }
+
+// allowances returns what each budget over the nodes' pods allows now.
+func allowances(c *cluster.Cluster, nodes []*cluster.Node) map[string]int {
+	allowed := map[string]int{}
+	for _, node := range nodes {
+		for _, pod := range node.Pods {
+			for _, budget := range c.BudgetsOver(pod.Shape) {
+				allowed[budget.Key()] = budget.Status().Allowed
+			}
+		}
+	}
+	return allowed
+}
+
+// budgetEffects lists the budgets that block first, then those that slow the drain.
+func budgetEffects(c *cluster.Cluster, drained *disruption.Drained, allowed map[string]int) []BudgetEffect {
+	paces := []Pace{Never, InTurns, AtOnce}
+	effects, places := []BudgetEffect{}, map[*cluster.Budget]int{}
+	for _, fate := range drained.Fates {
+		if fate.Drain == nil || fate.Drain.Stays || fate.Pod.Finished {
+			continue
+		}
+		for _, budget := range c.BudgetsOver(fate.Pod.Shape) {
+			at, listed := places[budget]
+			if !listed {
+				at, places[budget] = len(effects), len(effects)
+				effects = append(effects, BudgetEffect{budget.Object.Namespace, budget.Object.Name, allowed[budget.Key()], 0, AtOnce})
+			}
+			effect := &effects[at]
+			effect.Pods++
+			if fate.Drain.Denial != nil && fate.Drain.Round == 0 {
+				effect.Pace = Never
+			} else if fate.Drain.Denial != nil && effect.Pace == AtOnce {
+				effect.Pace = InTurns
+			}
+		}
+	}
+	slices.SortFunc(effects, func(a, b BudgetEffect) int {
+		return cmp.Or(slices.Index(paces, a.Pace)-slices.Index(paces, b.Pace), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	return effects
+}
+
+// warnOfQuorum speaks up where switching the drained nodes off would take the control plane down.
+func (s *session) warnOfQuorum(nodes []*cluster.Node) {
+	members := disruption.FindControlPlane(s.cluster)
+	if quorum := members.Without(nodes); quorum.Lost() && !members.Without(nil).Lost() {
+		s.warn(Warning{Code: "quorum", Message: fmt.Sprintf(
+			"With these nodes switched off, %d of %d control-plane members are left: the API server stops, and nothing is rescheduled until they return.",
+			quorum.Up, quorum.Members)})
+	}
+}
+
+// warnOfReturns names the pods whose replacements tolerate the cordon and land on a drained node.
+func (s *session) warnOfReturns(drained *disruption.Drained) {
+	var pods []string
+	for _, fate := range drained.Fates {
+		if fate.Outcome == disruption.Moved && slices.ContainsFunc(drained.Nodes, func(n disruption.NodeDrain) bool { return n.Node == fate.To }) {
+			pods = append(pods, fate.Pod.Key())
+		}
+	}
+	if len(pods) > 0 {
+		s.warn(Warning{Code: "lands-on-drained-node", Message: fmt.Sprintf(
+			"A cordon does not keep off the replacement of %s, which lands on a drained node and stops when that is switched off.", someOf(pods))})
+	}
+}
+
+func (s *session) warnOfTimeout(drained *disruption.Drained, timeout time.Duration) {
+	for _, node := range drained.Nodes {
+		if timeout > 0 && float64(node.MaxWaitSeconds) > timeout.Seconds() {
+			s.warn(Warning{Code: "timeout", Message: fmt.Sprintf(
+				"Grace periods can make %s take %d seconds, so kubectl may give up at its timeout of %s.", node.Node.Name, node.MaxWaitSeconds, timeout)})
+			return
+		}
+	}
+}

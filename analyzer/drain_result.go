@@ -1,0 +1,49 @@
+package analyzer
+
+// DrainResult is what a drain of one set of nodes would do.
+type DrainResult struct {
+	Header
+	Judgement
+	// VerdictWithFlags is the verdict once the missing flags are given. The rest of the result assumes that they are.
+	VerdictWithFlags Verdict `json:"verdictWithFlags"`
+	// NeededFlags are those that kubectl needs for these nodes. MissingFlags are the ones that were not given.
+	NeededFlags  []string `json:"neededFlags"`
+	MissingFlags []string `json:"missingFlags"`
+	// MaxWaitSeconds is the longest that grace periods can make the drain take.
+	MaxWaitSeconds int64 `json:"maxWaitSeconds"`
+	// Drained names the nodes, in the order in which they are drained.
+	Drained []string `json:"drained"`
+	// Pods has every pod on those nodes.
+	Pods []PodOutcome `json:"pods"`
+	// OtherPods has the pods elsewhere that the drain disturbs, such as those preempted.
+	OtherPods   []PodOutcome   `json:"otherPods"`
+	Budgets     []BudgetEffect `json:"budgets"`
+	Interrupted []Interruption `json:"interrupted"`
+	// Before and After are what an ordinary pod can use; Nodes is every node afterwards.
+	Before UsableCapacity `json:"before"`
+	After  UsableCapacity `json:"after"`
+	Nodes  []NodeCapacity `json:"nodes"`
+}
+
+// BudgetEffect is how one disruption budget paces a drain.
+type BudgetEffect struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// Allowed is how many disruptions it allows at the start; Pods, how many of its pods must go.
+	Allowed int  `json:"allowed"`
+	Pods    int  `json:"pods"`
+	Pace    Pace `json:"pace"`
+}
+
+// Pace is how a budget lets its pods go.
+type Pace string
+
+// The paces.
+const (
+	// AtOnce: none waits.
+	AtOnce Pace = "at-once"
+	// InTurns: some wait until earlier ones' replacements are ready.
+	InTurns Pace = "in-turns"
+	// Never: at least one never goes.
+	Never Pace = "never"
+)

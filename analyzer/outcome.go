@@ -1,0 +1,99 @@
+package analyzer
+
+import (
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/disruption"
+)
+
+// Outcome is what becomes of a pod.
+type Outcome string
+
+// The outcomes.
+const (
+	// Moved: its replacement gets a node.
+	Moved Outcome = "moved"
+	// Pending: it, or its replacement, finds no node.
+	Pending Outcome = "pending"
+	// Returns: its operator recreates it when its node is back.
+	Returns Outcome = "returns"
+	// Lost: nothing recreates it.
+	Lost Outcome = "lost"
+	// Removed: it had finished, was already terminating, or is no longer wanted.
+	Removed Outcome = "removed"
+	// Stays: a drain leaves it where it is.
+	Stays Outcome = "stays"
+	// NeverEvicted: a drain never gets past it.
+	NeverEvicted Outcome = "blocked"
+	// Started: it is new, replaces no pod, and gets a node.
+	Started Outcome = "started"
+)
+
+// PodOutcome is what a change does to one pod.
+type PodOutcome struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// Workload is "Kind/name"; a pod with no controller is its own.
+	Workload string `json:"workload"`
+	// Node is where the pod was; it is empty for a new pod.
+	Node    string  `json:"node"`
+	Outcome Outcome `json:"outcome"`
+	To      string  `json:"to,omitzero"`
+	// Pinned is true for a Pending pod that only waits for its node: its own rules allow it no other.
+	Pinned  bool   `json:"pinned,omitzero"`
+	Message string `json:"message,omitzero"`
+	// PreemptedBy is the pod, as "namespace/name", that it had to make room for.
+	PreemptedBy string   `json:"preemptedBy,omitzero"`
+	NeedsFlags  []string `json:"needsFlags,omitempty"`
+	// WaitsFor is the disruption budget that holds it back, for a while or for good.
+	WaitsFor string `json:"waitsFor,omitzero"`
+	// LosesData names its emptyDir volumes.
+	LosesData         []string `json:"losesData,omitempty"`
+	UnverifiedBecause []string `json:"unverifiedBecause,omitempty"`
+}
+
+// Interruption is a workload that has no ready replica at some point.
+type Interruption struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Replicas  int    `json:"replicas"`
+	// Lasting is true where it is still down once the cluster has settled.
+	Lasting bool `json:"lasting"`
+}
+
+func (s *session) podOutcome(fate *disruption.Fate) PodOutcome {
+	pod, w := fate.Pod, fate.Pod.Workload()
+	outcome := PodOutcome{
+		Namespace: w.Namespace, Name: pod.Name, Workload: w.Kind + "/" + w.Name,
+		Outcome: Outcome(fate.Outcome), Pinned: fate.Pinned, Message: fate.Message, UnverifiedBecause: s.doubtCodes(fate.Doubts),
+	}
+	deleted := pod.Cause != cluster.NotDeleted
+	if deleted || fate.Drain != nil {
+		outcome.Node = pod.NodeName()
+	}
+	if deleted && !pod.Finished && pod.Node != nil {
+		outcome.LosesData = disruption.EmptyDirs(pod)
+	}
+	if fate.To != nil {
+		outcome.To = fate.To.Name
+	}
+	if fate.PreemptedBy != nil {
+		outcome.PreemptedBy = firstOfLine(fate.PreemptedBy).Key()
+	}
+	if drain := fate.Drain; drain != nil {
+		outcome.NeedsFlags = drain.Needs.Names()
+		if drain.Denial != nil {
+			outcome.WaitsFor = drain.Denial.Budgets[0].Key()
+		}
+	}
+	return outcome
+}
+
+func interruptionsOf(aftermath *disruption.Aftermath) []Interruption {
+	interruptions := []Interruption{}
+	for _, down := range aftermath.Interrupted {
+		w := down.Workload
+		interruptions = append(interruptions, Interruption{w.Kind, w.Namespace, w.Name, w.Replicas, down.Lasting})
+	}
+	return interruptions
+}

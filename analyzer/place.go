@@ -1,0 +1,167 @@
+package analyzer
+
+import (
+	"context"
+	"slices"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/control"
+	"headroom/analyzer/internal/disruption"
+	"headroom/loader"
+)
+
+// PlaceOptions says what to place. Give one of Manifests, Like and Requests.
+type PlaceOptions struct {
+	Options
+	// Manifests are applied as kubectl would: workloads in order, after every other object.
+	Manifests []loader.Manifest
+	// Like is "NAMESPACE/KIND/NAME": more replicas of a workload in the snapshot.
+	Like string
+	// Requests is a plain workload's, such as "cpu=2,memory=4Gi".
+	Requests string
+	// Namespace is for objects that name none; "default" by default.
+	Namespace string
+	// Replicas, unless it is 0, overrides each workload's own number.
+	Replicas int
+	// Max asks how many replicas fit without preempting any pod.
+	Max bool
+}
+
+// Place says whether new workloads fit in the snapshot as it stands, and where the scheduler would put them.
+func Place(ctx context.Context, snapshot *loader.Snapshot, opts PlaceOptions) (*PlaceResult, error) {
+	s, err := openAsItStands(ctx, snapshot, opts.Options)
+	if err != nil {
+		return nil, err
+	}
+	plane := s.controlPlane()
+	plane.NoPreemption = opts.Max
+	result := &PlaceResult{Max: opts.Max, Preempted: []PodOutcome{}, Before: usableCapacity(s)}
+	since := len(plane.Events)
+	arrivals, err := s.submit(&opts)
+	if err != nil {
+		return nil, err
+	}
+	aftermath := disruption.Judge(plane, since, false)
+	severity := disruption.Safe
+	for i := range aftermath.Fates {
+		if fate := &aftermath.Fates[i]; fate.PreemptedBy != nil {
+			result.Preempted = append(result.Preempted, s.podOutcome(fate))
+			severity = disruption.Degraded
+		}
+	}
+	for _, a := range arrivals {
+		placement := s.placementOf(a, &aftermath)
+		switch {
+		case placement.Rejected != "":
+			severity = disruption.Refused
+		case placement.Placed < placement.Replicas:
+			severity = max(severity, disruption.Degraded)
+		case opts.Max:
+			s.fillUp(a, &placement, &aftermath)
+		}
+		result.Workloads = append(result.Workloads, placement)
+	}
+	result.Judgement, result.After = s.judge(severity, doubtsOf(&aftermath)), usableCapacity(s)
+	s.warnOfUnseenPolicies(arrivals)
+	result.Header = s.header("Place")
+	return result, ctx.Err()
+}
+
+// placementOf reads off where an arrival's pods are now.
+func (s *session) placementOf(a *arrival, aftermath *disruption.Aftermath) Placement {
+	placement := Placement{
+		Kind: a.kind, Namespace: a.namespace, Name: a.name, Updates: a.updates, Replicas: a.replicas,
+		Requests: map[string]int64{}, Placements: map[string]int{}, Victims: []string{}, Nodes: append([]NodeFit{}, a.fits...),
+	}
+	plane, own := s.controlPlane(), map[*cluster.Pod]bool{}
+	for _, pod := range a.pods(plane) {
+		own[pod] = true
+		if len(placement.Requests) == 0 {
+			placement.Requests = requestsByName(s.cluster, pod.Shape)
+		}
+		switch {
+		case pod.Active() && pod.Node != nil && !pod.Node.Dead():
+			placement.Placed++
+			placement.Placements[pod.Node.Name]++
+		case pod.Waiting() && placement.Message == "":
+			placement.Message = plane.Scheduler.Message(pod)
+		}
+	}
+	if placement.Rejected = a.refusal; a.workload != nil && a.refusal == "" {
+		placement.Rejected = plane.Refusal(a.workload)
+	}
+	var doubts []cluster.Doubt
+	for _, fate := range aftermath.Fates {
+		if own[fate.PreemptedBy] {
+			placement.Victims = append(placement.Victims, fate.Pod.Key())
+		}
+		if own[fate.Pod.Latest()] {
+			doubts = append(doubts, fate.Doubts...)
+			if placement.Message == "" && fate.Severity != disruption.Safe {
+				placement.Message = fate.Message
+			}
+		}
+	}
+	if placement.Placed < placement.Replicas && placement.Message+placement.Rejected == "" {
+		placement.Message = "its controller creates no more pods until the earlier ones are ready"
+	}
+	slices.Sort(placement.Victims)
+	placement.UnverifiedBecause = s.doubtCodes(doubts)
+	return placement
+}
+
+func requestsByName(c *cluster.Cluster, shape *cluster.Shape) map[string]int64 {
+	requests := map[string]int64{}
+	for r, amount := range shape.Requests {
+		if resource := cluster.Resource(r); resource <= cluster.Memory || amount > 0 && resource != cluster.PodSlots {
+			requests[string(c.ResourceNames()[r])] = amount
+		}
+	}
+	return requests
+}
+
+// fillUp adds replicas, in growing batches, until one finds no node or is refused. It then takes them back.
+func (s *session) fillUp(a *arrival, placement *Placement, aftermath *disruption.Aftermath) {
+	if a.workload != nil && a.workload.Control == cluster.PerNode {
+		return
+	}
+	const largestBatch = 4096
+	plane, grown := s.controlPlane(), *a
+	defer s.cluster.Undo(s.cluster.Mark())
+	full := *placement
+	for full.Message+full.Rejected == "" && grown.replicas < control.MaxReplicas && s.ctx.Err() == nil {
+		since := len(plane.Events)
+		grown.grow(plane, min(max(grown.replicas, 1), largestBatch, control.MaxReplicas-grown.replicas))
+		plane.Settle()
+		full = s.placementOf(&grown, aftermath)
+		for _, event := range plane.Events[since:] {
+			if event.Kind == control.Rejected {
+				full.Message = event.Message
+			}
+		}
+	}
+	placement.Placed, placement.Placements = full.Placed, full.Placements
+	if placement.Message = full.Message + full.Rejected; full.Rejected != "" {
+		placement.Message = full.Rejected
+	} else if full.Message == "" {
+		placement.Message = "counting stopped here, at the most pods that a cluster supports"
+	}
+}
+
+// warnOfUnseenPolicies notes what could refuse or reshape the new pods unseen. Most namespaces have none, so it raises no doubt.
+func (s *session) warnOfUnseenPolicies(arrivals []*arrival) {
+	c := s.cluster
+	var namespaces []string
+	for _, a := range arrivals {
+		if !c.Quotas.Held(a.namespace) && !c.LimitRanges.Held(a.namespace) {
+			namespaces = append(namespaces, a.namespace)
+		}
+	}
+	if len(namespaces) > 0 {
+		s.warn(Warning{
+			Code:    "missing-policies",
+			Message: "The snapshot shows no quotas or limit ranges for " + someOf(namespaces) + ", so none were applied.",
+			Remedy:  "kubectl get namespaces,resourcequotas,limitranges -A -o json > policies.json",
+		})
+	}
+}

@@ -1,0 +1,48 @@
+package analyzer
+
+// PlaceResult says whether new workloads fit, and where.
+type PlaceResult struct {
+	Header
+	Judgement
+	// Max is true where each workload's Placed is the most that fit beside the others.
+	Max       bool        `json:"max"`
+	Workloads []Placement `json:"workloads"`
+	// Preempted has the pods that must make room, and what becomes of each.
+	Preempted []PodOutcome `json:"preempted"`
+	// Before and After are what an ordinary pod can use.
+	Before UsableCapacity `json:"before"`
+	After  UsableCapacity `json:"after"`
+}
+
+// Placement is where one workload's replicas go.
+type Placement struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// Updates is true where the snapshot has a workload of this name, which the manifest rolls out anew.
+	Updates  bool `json:"updates,omitzero"`
+	Replicas int  `json:"replicas"`
+	Placed   int  `json:"placed"`
+	// Requests is what one replica asks for after admission.
+	Requests map[string]int64 `json:"requests"`
+	// Placements counts the replicas on each node.
+	Placements map[string]int `json:"placements"`
+	// Victims are the pods preempted, as "namespace/name".
+	Victims []string `json:"victims"`
+	// Message is the scheduler's, for the first replica that finds no node.
+	Message string `json:"message,omitzero"`
+	// Rejected is the API server's, where it refuses a replica.
+	Rejected string `json:"rejected,omitzero"`
+	// Nodes is how each node looks to the first replica.
+	Nodes             []NodeFit `json:"nodes"`
+	UnverifiedBecause []string  `json:"unverifiedBecause,omitempty"`
+}
+
+// NodeFit is how one node looks to a pod.
+type NodeFit struct {
+	Name string `json:"name"`
+	Fits bool   `json:"fits"`
+	// Score is the scheduler's weighted total, for a node that fits.
+	Score   int64    `json:"score"`
+	Reasons []string `json:"reasons"`
+}
