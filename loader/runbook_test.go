@@ -34,17 +34,17 @@ func inRunbookFolder(tb testing.TB, files map[string]string) {
 func summarizeSteps(steps []Step) []string {
 	var summaries []string
 	for _, step := range steps {
-		summary := fmt.Sprintf("%d %s", step.Line, strings.Join(step.Words, "·"))
+		summary := []string{fmt.Sprint(step.Line), strings.Join(step.Words, "·")}
 		for _, manifest := range step.Manifests {
-			summary += " +" + manifest.Name
+			summary = append(summary, "+"+manifest.Name)
 		}
 		if step.Piped {
-			summary += " piped"
+			summary = append(summary, "piped")
 		}
 		if step.Unreadable != "" {
-			summary += " unreadable"
+			summary = append(summary, "unreadable")
 		}
-		summaries = append(summaries, summary)
+		summaries = append(summaries, strings.Join(summary, " "))
 	}
 	return summaries
 }
