@@ -15,6 +15,8 @@ type capacityView struct {
 	labels    []string
 	// namespaces were chosen, so nodes show their part of the requests.
 	namespaces []string
+	// afterChange leaves out usage, which was measured before it.
+	afterChange bool
 	// total, if set, ends the table.
 	total *analyzer.CapacityGroup
 }
@@ -109,7 +111,7 @@ func podGroupTable(by string, groups []analyzer.CapacityGroup, view capacityView
 	}
 	for _, name := range view.resourcesOf(resourcesIn(groups, groupResources)) {
 		c := amountColumns[row]{name, groupResources}
-		own := []column[row]{c.requests(), c.share(), c.limits()}
+		own := []column[row]{c.requests(), c.share().spare(2), c.limits().spare(1)}
 		switch {
 		case name == podSlots && by == "pod":
 			continue
@@ -153,7 +155,7 @@ func accountColumns[R any](rows []R, view capacityView, of func(*R) map[string]a
 		if name != podSlots {
 			own = append(own, c.limits().wideIf(len(view.resources) == 0))
 		}
-		if c.isMeasured(rows) {
+		if !view.afterChange && c.isMeasured(rows) {
 			own = append(own, c.usage())
 		}
 		if len(view.namespaces) > 0 {

@@ -86,6 +86,10 @@ func documentOf(result analyzer.Result) (*render.Document, error) {
 	switch result := result.(type) {
 	case *analyzer.CapacityResult:
 		return capacityDocument(result), nil
+	case *analyzer.PlaceResult:
+		return placeDocument(result), nil
+	case *analyzer.DrainResult:
+		return drainDocument(result), nil
 	default:
 		return nil, fmt.Errorf("there is no report for a %T", result)
 	}

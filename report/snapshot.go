@@ -9,7 +9,7 @@ import (
 )
 
 // partialCodes are the warnings that say why a snapshot is partial.
-var partialCodes = []string{"missing-pods", "damaged-file"}
+var partialCodes = []string{"missing-pods", "damaged-files"}
 
 // snapshotFacts says what an answer rests on.
 func snapshotFacts(snapshot analyzer.SnapshotSummary, version string) []render.Fact {

@@ -61,3 +61,14 @@ func (a *app) question(cmd *cobra.Command, q question) *cobra.Command {
 	}
 	return cmd
 }
+
+// countChanged is how many of the flags the command line gives.
+func countChanged(cmd *cobra.Command, flags ...string) int {
+	given := 0
+	for _, flag := range flags {
+		if cmd.Flags().Changed(flag) {
+			given++
+		}
+	}
+	return given
+}

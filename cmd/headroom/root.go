@@ -31,7 +31,9 @@ Take one with:
 
 Exit codes: 0 safe, or an answer without a verdict; 1 degraded, blocked or refused;
 2 no answer; 3 safe as far as the snapshot shows, but not verified.`,
-		Example: `  headroom capacity --demo`,
+		Example: `  headroom capacity --demo
+  headroom place --demo --requests cpu=2,memory=4Gi --replicas 3
+  headroom drain --demo --node worker1 --ignore-daemonsets`,
 		Version:       versionText(),
 		Annotations:   map[string]string{cobra.CommandDisplayNameAnnotation: app.name},
 		SilenceErrors: true,
@@ -39,6 +41,8 @@ Exit codes: 0 safe, or an answer without a verdict; 1 degraded, blocked or refus
 	}
 	root.AddCommand(
 		newCapacityCommand(app),
+		newPlaceCommand(app),
+		newDrainCommand(app),
 		newVersionCommand(app),
 	)
 	root.SetIn(app.in)

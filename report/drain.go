@@ -1,0 +1,122 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+
+	"headroom/analyzer"
+	"headroom/report/internal/render"
+)
+
+// flagReasons say which pods need each of kubectl's flags.
+var flagReasons = map[string]string{
+	"--ignore-daemonsets":    "to leave DaemonSet pods in place",
+	"--delete-emptydir-data": "to delete emptyDir data",
+	"--force":                "to delete pods that have no controller",
+}
+
+func drainDocument(result *analyzer.DrainResult) *render.Document {
+	nodes := someOf(result.Drained, 3)
+	var doc *render.Document
+	if missing := result.MissingFlags; len(missing) > 0 {
+		doc = judgedDocument("Drain of "+nodes, result.Judgement, "kubectl will not drain "+nodes+" without "+sentenceList(missing))
+		doc.Summary = []string{
+			"With " + agreeing(len(missing), "that flag", "those flags") + " the verdict is " + string(result.VerdictWithFlags) + ": " +
+				drainOutcome(result) + ". The rest of this report assumes " + agreeing(len(missing), "it.", "them."),
+		}
+	} else {
+		doc = judgedDocument("Drain of "+nodes, result.Judgement, drainOutcome(result))
+	}
+	if result.MaxWaitSeconds > 0 && result.VerdictWithFlags != analyzer.Blocked {
+		doc.Summary = append(doc.Summary, "Grace periods can make it take up to "+render.Amount(render.Seconds, result.MaxWaitSeconds)+".")
+	}
+	doc.Summary = append(doc.Summary, roomAfterwards(&result.Header, result.Before, result.After))
+
+	pods := outcomeTable("pods", "Pods", result.Pods)
+	pods.Empty = "There is no pod to evict."
+	doc.MainTable = pods.Name
+	doc.Sections = []render.Section{
+		{Title: "Obstacles", List: drainObstacles(result), Summary: true},
+		{Title: "What it costs", List: losses(slices.Concat(result.Pods, result.OtherPods), result.Interrupted), Summary: true},
+		sectionOf(pods),
+		sectionOf(outcomeTable("other-pods", "Pods on other nodes", result.OtherPods)),
+		sectionOf(budgetTable(result.Budgets)),
+		sectionOf(interruptionTable(result.Interrupted)),
+		sectionOf(nodesAfterwards(result.Nodes)),
+	}
+	return doc
+}
+
+// drainOutcome is what happens once kubectl has the flags that it needs.
+func drainOutcome(result *analyzer.DrainResult) string {
+	nodes := someOf(result.Drained, 3)
+	outcome := nodes + agreeing(len(result.Drained), " drains", " drain")
+	if result.VerdictWithFlags == analyzer.Blocked {
+		outcome = "the drain of " + nodes + " never finishes"
+	}
+	outcome += "; " + cmp.Or(fateCounts(slices.Concat(result.Pods, result.OtherPods)), "no pod has to move")
+	down := 0
+	for _, workload := range result.Interrupted {
+		if workload.Lasting {
+			down++
+		}
+	}
+	if down > 0 {
+		outcome += ", which leaves " + plural(down, "workload") + " down"
+	}
+	return outcome
+}
+
+// drainObstacles lists everything that stands between the user and a finished drain.
+func drainObstacles(result *analyzer.DrainResult) []string {
+	var lists []namedList
+	for _, flag := range result.MissingFlags {
+		lists = append(lists, namedList{
+			"kubectl needs " + flag + " " + flagReasons[flag],
+			podsWhere(result.Pods, func(p *analyzer.PodOutcome) bool { return slices.Contains(p.NeedsFlags, flag) }),
+		})
+	}
+	var budgets []string
+	for _, budget := range result.Budgets {
+		if budget.Pace == analyzer.Never {
+			budgets = append(budgets, qualified(budget.Namespace, budget.Name))
+		}
+	}
+	pods := slices.Concat(result.Pods, result.OtherPods)
+	return naming(append(lists,
+		namedList{"Never evicted", podsWhere(pods, func(p *analyzer.PodOutcome) bool { return p.Outcome == analyzer.NeverEvicted })},
+		namedList{agreeing(len(budgets), "The disruption budget", "The disruption budgets") + " in the way", budgets},
+		namedList{"No node for the replacement of", podsWhere(pods, func(p *analyzer.PodOutcome) bool {
+			return p.Outcome == analyzer.Pending && !p.Pinned
+		})},
+	))
+}
+
+func budgetTable(budgets []analyzer.BudgetEffect) render.Table {
+	type row = analyzer.BudgetEffect
+	return tableOf("budgets", "Disruption budgets", budgets,
+		textColumn("budget", "Budget", func(b *row) string { return qualified(b.Namespace, b.Name) }),
+		countColumn("allowed", "Allows", func(b *row) int { return b.Allowed }),
+		countColumn("pods", "Must go", func(b *row) int { return b.Pods }),
+		cellColumn("pace", "They go", render.Text, func(b *row) render.Cell {
+			switch {
+			case b.Pace == analyzer.Never:
+				return render.String("never").Toned(render.Bad)
+			case b.Pace == analyzer.AtOnce:
+				return render.String("at once")
+			case b.Allowed == 1:
+				return render.String("one at a time")
+			}
+			return render.String("in turns")
+		}),
+	)
+}
+
+// nodesAfterwards is the capacity table at the end of a change, fewest free cores first.
+func nodesAfterwards(nodes []analyzer.NodeCapacity) render.Table {
+	nodes = slices.Clone(nodes)
+	slices.SortStableFunc(nodes, func(a, b analyzer.NodeCapacity) int { return cmp.Compare(a.Resources[cpu].Free, b.Resources[cpu].Free) })
+	table := nodeTable(nodes, capacityView{afterChange: true})
+	table.Title, table.Detail = "Nodes afterwards", true
+	return table
+}
