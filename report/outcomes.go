@@ -102,6 +102,9 @@ func outcomeNote(pod *analyzer.PodOutcome) string {
 	if len(pod.LosesData) > 0 {
 		notes = append(notes, "loses emptyDir "+someOf(pod.LosesData, 3))
 	}
+	if pod.Outcome == analyzer.Pending && pod.Pinned {
+		notes = append(notes, "it can only wait for its node to return")
+	}
 	if pod.Message != "" {
 		notes = append(notes, pod.Message)
 	}

@@ -59,6 +59,10 @@ func doubts(judgement analyzer.Judgement) string {
 		if !known {
 			clause = "the warning " + code + " applies"
 		}
+		if code == "missing-budgets" && slices.Contains(judgement.UnverifiedBecause, "missing-pods") {
+			// A bundle has the budgets of the namespaces that it covers.
+			clause = "it may lack disruption budgets"
+		}
 		if !slices.Contains(clauses, clause) {
 			clauses = append(clauses, clause)
 		}

@@ -90,7 +90,7 @@ func (c *cluster) addOtherTeams() {
 	c.namespace("analytics")
 	c.deployment(app("analytics", "inference", "4", "16Gi").tolerating(gpu).requesting(gpu, "1"), "worker6")
 	// More cores than any one ordinary node has free, though the cluster has plenty.
-	c.deployment(app("analytics", "reports", "6", "8Gi"), unscheduled)
+	c.deployment(app("analytics", "reports", "6", "8Gi").inZone("zone-b"), unscheduled)
 	c.finishedJob(app("analytics", "nightly-export", "1", "1Gi").restarting(corev1.RestartPolicyNever), "worker4")
 }
 

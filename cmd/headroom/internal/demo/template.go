@@ -57,6 +57,11 @@ func (t *template) restarting(policy corev1.RestartPolicy) *template {
 	return t
 }
 
+func (t *template) inZone(zone string) *template {
+	t.spec.NodeSelector = map[string]string{corev1.LabelTopologyZone: zone}
+	return t
+}
+
 func (t *template) spreadOverZones() *template {
 	t.spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
 		MaxSkew: 1, TopologyKey: corev1.LabelTopologyZone, WhenUnsatisfiable: corev1.ScheduleAnyway, LabelSelector: t.selector(),
