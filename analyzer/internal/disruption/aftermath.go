@@ -71,6 +71,8 @@ type judge struct {
 	plane  *control.Plane
 	events []control.Event
 	brief  bool
+	// trustsPins takes a pinned pod to fit its node again, without a trial.
+	trustsPins bool
 
 	aftermath Aftermath
 	// told maps each pod to the fate that covers it.
@@ -150,7 +152,7 @@ func servesAnywhere(w *cluster.Workload) bool {
 // Pods that wait for a dead node are taken to fit there again.
 func (j *judge) confirmPinned(returning []*cluster.Node) {
 	fates, p := j.aftermath.Fates, j.plane
-	if !slices.ContainsFunc(fates, func(fate Fate) bool { return fate.Pinned }) {
+	if j.trustsPins || !slices.ContainsFunc(fates, func(fate Fate) bool { return fate.Pinned }) {
 		return
 	}
 	mark := p.Cluster.Mark()

@@ -1,0 +1,161 @@
+package disruption
+
+import (
+	"slices"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/control"
+)
+
+// Outage is what the failure of some nodes did. Its Fates start with the pods that ran on them.
+type Outage struct {
+	Aftermath
+	Failure
+	// OnFailedNodes is how many of the Fates are of such pods.
+	OnFailedNodes int
+	// OnceDeleted has a second fate for each of those that is Pending: the one after the Node objects are deleted.
+	// It is empty where the plane is frozen.
+	OnceDeleted map[*cluster.Pod]Fate
+	// SeverityOnceDeleted is the verdict at that point.
+	SeverityOnceDeleted Severity
+	// Breaches lists the budgets that the failure takes below their minimum.
+	Breaches []Breach
+}
+
+// Breach is a disruption budget with fewer healthy pods than it asks for.
+type Breach struct {
+	Budget *cluster.Budget
+	// Lowest is the healthy pods right after the failure, and Settled once replacements are ready.
+	Desired, Lowest, Settled int
+}
+
+// Outage fails nodes as Fail does, and judges what follows. With brief, only one Pending pod gets the scheduler's message.
+func (s *Survey) Outage(p *control.Plane, nodes []*cluster.Node, brief bool) *Outage {
+	since := len(p.Events)
+	nodes = slices.DeleteFunc(slices.Clone(nodes), (*cluster.Node).Dead)
+	var struck []*cluster.Pod
+	for _, node := range nodes {
+		for _, pod := range node.Pods {
+			if pod.Active() {
+				struck = append(struck, pod)
+			}
+		}
+	}
+	budgets := budgetsGuarding(p.Cluster, struck)
+	o := &Outage{Failure: s.silence(p, nodes), OnFailedNodes: len(struck)}
+	for _, budget := range budgets {
+		if status := budget.Status(); status.Healthy < status.Desired {
+			o.Breaches = append(o.Breaches, Breach{Budget: budget, Desired: status.Desired, Lowest: status.Healthy})
+		}
+	}
+	p.Settle()
+	for i := range o.Breaches {
+		o.Breaches[i].Settled = o.Breaches[i].Budget.Status().Healthy
+	}
+
+	j := newJudge(p, since, brief)
+	for _, pod := range struck {
+		j.add(j.followStruck(pod, slices.Contains(o.Spared, pod.Node)))
+	}
+	o.Aftermath = j.conclude(nil)
+	o.SeverityOnceDeleted = o.Severity
+	if p.Frozen {
+		o.Severity, o.SeverityOnceDeleted = max(o.Severity, Degraded), max(o.Severity, Degraded)
+	} else {
+		o.tryDeleting(p, nodes, brief)
+	}
+	return o
+}
+
+// budgetsGuarding returns the budgets over the ready pods, leaving out pods that are meant to stop with their node.
+func budgetsGuarding(c *cluster.Cluster, pods []*cluster.Pod) []*cluster.Budget {
+	var budgets []*cluster.Budget
+	seen := map[*cluster.Budget]bool{}
+	for _, pod := range pods {
+		if !pod.Healthy() || !servesAnywhere(pod.Workload()) {
+			continue
+		}
+		for _, budget := range c.BudgetsOver(pod.Shape) {
+			if !seen[budget] {
+				seen[budget] = true
+				budgets = append(budgets, budget)
+			}
+		}
+	}
+	return budgets
+}
+
+// followStruck works out the fate of a pod on a failed node, which may never be deleted.
+func (j *judge) followStruck(pod *cluster.Pod, spared bool) Fate {
+	fate := Fate{Pod: pod, Outcome: Pending}
+	switch control := pod.Workload().Control; {
+	case control == cluster.PerNode || control == cluster.Static:
+		fate.Outcome, fate.Message = Stays, "it runs only on that node"
+	case control == cluster.NodeBound:
+		fate.Outcome, fate.Message = Returns, "it runs again when its node is back"
+	case control == cluster.Transient:
+		fate.Outcome, fate.Message = Removed, "it does one short task, which its operator runs again if need be"
+	case !pod.Active():
+		return j.follow(pod)
+	case j.plane.Frozen:
+		fate.Message = "the control plane is down, so nothing replaces it"
+	case spared:
+		fate.Message = "so many nodes are down that the node controller evicts nothing, and it is not replaced until its node is deleted"
+	default:
+		fate.Message = "it tolerates an unreachable node for ever, so it is not replaced until its node is deleted"
+	}
+	return fate
+}
+
+// tryDeleting finds what deleting the Node objects would do for the pods that are Pending, and takes that back.
+// A pod that only waits for this step is no worse off than one that waits for its node.
+func (o *Outage) tryDeleting(p *control.Plane, nodes []*cluster.Node, brief bool) {
+	var waiting []*Fate
+	for i := range o.Fates[:o.OnFailedNodes] {
+		if o.Fates[i].Outcome == Pending {
+			waiting = append(waiting, &o.Fates[i])
+		}
+	}
+	if len(waiting) == 0 {
+		return
+	}
+	mark, since := p.Cluster.Mark(), len(p.Events)
+	for _, node := range nodes {
+		p.DeleteNode(node)
+	}
+	p.Settle()
+	j := newJudge(p, since, brief)
+	j.trustsPins = true
+	for _, fate := range waiting {
+		j.add(j.follow(fate.Pod))
+	}
+	// Every other pod on the nodes has its fate already.
+	j.events = slices.DeleteFunc(slices.Clone(j.events), func(event control.Event) bool {
+		return event.Kind == control.Deleted && event.Pod.Cause == cluster.NodeGone
+	})
+	later := j.conclude(nil)
+	p.Cluster.Undo(mark)
+
+	o.OnceDeleted, o.SeverityOnceDeleted = make(map[*cluster.Pod]Fate, len(waiting)), later.Severity
+	for i := range o.Fates {
+		if fate := &o.Fates[i]; i >= o.OnFailedNodes || fate.Outcome != Pending {
+			o.SeverityOnceDeleted = max(o.SeverityOnceDeleted, fate.Severity)
+		}
+	}
+	for i, fate := range waiting {
+		second := later.Fates[i]
+		o.OnceDeleted[fate.Pod] = second
+		if fate.Pod.Latest().Waiting() {
+			continue
+		}
+		fate.Pinned, fate.Doubts = second.Outcome == Moved || second.Pinned, append(fate.Doubts, second.Doubts...)
+		fate.Severity = fate.severity()
+	}
+	o.Doubts, o.Severity = append(o.Doubts, later.Doubts...), Safe
+	for i := range o.Fates {
+		o.Severity = max(o.Severity, o.Fates[i].Severity)
+	}
+	if len(o.Refusals) > 0 {
+		o.Severity = Refused
+	}
+}
