@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"regexp"
 	"strings"
 
@@ -20,6 +21,7 @@ const (
 	// The limits count each copy of an object. Kubernetes supports 150,000 pods.
 	maxPods         = 2_000_000
 	maxOtherObjects = 400_000
+	maxFiles        = 400_000
 	maxSideFile     = 16 << 20
 )
 
@@ -74,8 +76,8 @@ func (l *loading) read(f source.File) *dumpFile {
 	return file
 }
 
-func isDataName(path string) bool {
-	return strings.Contains(path, ".json") || strings.Contains(path, ".yaml")
+func isDataName(name string) bool {
+	return strings.Contains(path.Base(name), ".json") || strings.Contains(path.Base(name), ".yaml")
 }
 
 func (f *dumpFile) readObjects(text io.Reader) {
@@ -83,12 +85,32 @@ func (f *dumpFile) readObjects(text io.Reader) {
 	if f.Place.Layout != "" {
 		implied = decode.TypeOf(f.Place.Kind)
 	}
-	f.finish(scan.Read(text, decode.SnapshotSchema(), implied, f))
+	tail := &lastByte{reader: text, last: '\n'}
+	f.finish(scan.Read(tail, decode.SnapshotSchema(), implied, f))
+	// Nothing else shows that the YAML of one object is cut.
+	if f.Place.Layout == bundle.MustGather && f.Place.Role == bundle.Single && strings.Contains(path.Base(f.path), ".yaml") && tail.last != '\n' {
+		f.setDamage(fmt.Errorf("ends inside a line: %w", scan.ErrCutShort))
+		f.DropObjects()
+	}
 	f.Refused = f.clues.refused
 	// A bundle's empty file only leaves its namespace uncovered.
 	if f.damage == nil && !f.direct && f.Place.Layout == "" && f.Place.Kind != nil && !f.isDump() && f.clues.otherKind == "" && !f.clues.kindless {
 		f.setDamage(errors.New(f.clues.explain()))
 	}
+}
+
+// lastByte remembers the last byte that was read through it.
+type lastByte struct {
+	reader io.Reader
+	last   byte
+}
+
+func (l *lastByte) Read(p []byte) (int, error) {
+	n, err := l.reader.Read(p)
+	if n > 0 {
+		l.last = p[n-1]
+	}
+	return n, err
 }
 
 func (f *dumpFile) finish(err error) {
@@ -183,7 +205,12 @@ func (f *dumpFile) EndList(l scan.List) error {
 	return f.loading.count(0, 1)
 }
 
-func (f *dumpFile) Stray(line []byte) { f.clues.read(line) }
+func (f *dumpFile) Stray(line []byte) {
+	if f.Place.Role == bundle.List && !f.HasLists() && string(bytes.TrimSpace(line)) == "null" {
+		f.File.EndList(scan.List{})
+	}
+	f.clues.read(line)
+}
 
 func (f *dumpFile) Damaged(damage *scan.Error) error {
 	if errors.Is(damage, scan.ErrNotData) && !f.isDump() {

@@ -16,6 +16,7 @@ import (
 	"headroom/loader/internal/decode"
 	"headroom/loader/internal/merge"
 	"headroom/loader/internal/model"
+	"headroom/loader/internal/scan"
 	"headroom/loader/internal/source"
 )
 
@@ -72,7 +73,7 @@ type loading struct {
 	decoder *decode.Decoder
 	stop    context.CancelCauseFunc
 
-	pods, others atomic.Int64
+	pods, others, files atomic.Int64
 
 	mutex sync.Mutex
 	found []found
@@ -93,16 +94,29 @@ func (l *loading) wanted(input int, path string) bool {
 		if l.found[input].folders == nil {
 			l.found[input].folders = map[bundle.Place]bool{}
 		}
-		l.found[input].folders[bundle.Place{Layout: place.Layout, Root: place.Root, Namespace: place.Namespace}] = true
+		if folder := (bundle.Place{Layout: place.Layout, Root: place.Root, Namespace: place.Namespace}); !l.found[input].folders[folder] {
+			l.found[input].folders[folder] = true
+			l.countPath()
+		}
 	}
 	return place.Role != bundle.Ignored
 }
 
 func (l *loading) visit(f source.File) {
 	file := l.read(f)
+	if !file.direct && !file.isDump() && !file.isSideFile() && !file.clues.isSpecific() && file.Place.Layout == "" {
+		return
+	}
+	l.countPath()
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.found[f.Input].files = append(l.found[f.Input].files, file)
+}
+
+func (l *loading) countPath() {
+	if l.files.Add(1) > maxFiles {
+		l.stop(fmt.Errorf("the files to read are over the limit of %s; give fewer dumps at once", scan.Thousands(maxFiles)))
+	}
 }
 
 func (l *loading) name(input int) string {
@@ -118,7 +132,7 @@ func (l *loading) input(index int) (merge.Input, error) {
 	if l.paths[index] != source.StdinPath {
 		input.Name = source.BaseName(l.paths[index])
 	}
-	files := l.found[index].files
+	files := slices.Clone(l.found[index].files)
 	slices.SortStableFunc(files, func(a, b *dumpFile) int { return strings.Compare(a.path, b.path) })
 	files = withoutBundleExtras(files)
 	hasDump := slices.ContainsFunc(files, func(f *dumpFile) bool { return f.IsFromServer() })
@@ -171,7 +185,10 @@ func (l *loading) noNodes() error {
 	for i := range l.paths {
 		names[i] = l.name(i)
 		for _, f := range l.found[i].files {
-			if f != nil && f.damage != nil {
+			if f.clues.failure != "" {
+				return fmt.Errorf("%s: no nodes in it, but an error from kubectl: %s; take the dump again", f.name, f.clues.failure)
+			}
+			if f.damage != nil {
 				return fmt.Errorf("no node is left to read: %s: %w", f.name, f.damage)
 			}
 		}

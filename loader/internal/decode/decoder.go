@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -105,8 +106,22 @@ func Manifest(o *scan.Object) (names metav1.Object, kind *model.Kind, err error)
 		other := &metav1.PartialObjectMetadata{}
 		return other, nil, Explain(json.Unmarshal(o.JSON, other, lenient))
 	}
-	names, err = object(kind, o, unshared)
-	return names, kind, err
+	rule := manifestRule(o.Type)
+	pruned, err := o.Prune(rule)
+	if err == nil {
+		names, err = object(kind, pruned, unshared)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	// The types of custom resources are only partly known here.
+	if !slices.Contains(model.BuiltIn, kind) {
+		return names, kind, nil
+	}
+	if err := checkSpelling(o.JSON, kind.Type, rule); err != nil {
+		return nil, nil, blame(kind, names.GetNamespace(), names.GetName(), err)
+	}
+	return names, kind, nil
 }
 
 func object(kind *model.Kind, o *scan.Object, options json.Options) (metav1.Object, error) {

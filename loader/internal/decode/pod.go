@@ -93,7 +93,9 @@ const (
 
 // shared returns the pod that all those with this text share, and the node that this one is pinned to.
 func (d *Decoder) shared(text []byte, resize []corev1.PodCondition) (*corev1.Pod, string, error) {
-	if before, after, found := bytes.Cut(text, []byte(pinStart)); found {
+	// A short text that starts with a rare byte is found much faster.
+	if at := bytes.Index(text, []byte(`Fields":`)) - len(`"match`); at >= 0 && bytes.HasPrefix(text[at:], []byte(pinStart)) {
+		before, after := text[:at], text[at+len(pinStart):]
 		if n := bytes.IndexAny(after, `"\`); n > 0 && after[n] == '"' {
 			unpinned, err := d.shape(slices.Concat(before, []byte(pinStart+anyNode), after[n:]), resize)
 			if err == nil && unpinned.pin == anyNode {

@@ -35,23 +35,32 @@ var slotNames = []string{
 
 var (
 	// SnapshotSchema prunes the objects of a cluster.
-	SnapshotSchema = sync.OnceValue(func() *scan.Schema { return newSchema(slotNames) })
-	// ManifestSchema prunes alike, but leaves a pod whole.
-	ManifestSchema = sync.OnceValue(func() *scan.Schema { return newSchema(slotNames[:slotName]) })
+	SnapshotSchema = sync.OnceValue(func() *scan.Schema {
+		var everything strings.Builder
+		for _, kind := range model.Kinds {
+			everything.WriteString(kind.Fields + " ")
+		}
+		return &scan.Schema{Rule: rulesFor("", slotNames), AnyKind: scan.MustCompile(everything.String()), Identify: identify}
+	})
+
+	// ManifestSchema keeps a whole spec, for Manifest to check and then prune.
+	ManifestSchema = sync.OnceValue(func() *scan.Schema {
+		return &scan.Schema{
+			Rule: rulesFor(" spec", nil), AnyKind: SnapshotSchema().AnyKind, Identify: func([]byte) scan.Type { return scan.Type{} },
+		}
+	})
+
+	// manifestRule prunes as a snapshot does, but leaves a pod whole.
+	manifestRule = rulesFor("", slotNames[:slotName])
 )
 
-func newSchema(slots []string) *scan.Schema {
+// rulesFor compiles each kind's fields, and some more, when they are first needed.
+func rulesFor(more string, slots []string) func(scan.Type) *scan.Rule {
 	rules := map[*model.Kind]func() *scan.Rule{nil: compileOnce(model.NameFields, nil)}
-	var everything strings.Builder
 	for _, kind := range model.Kinds {
-		rules[kind] = compileOnce(kind.Fields, slots)
-		everything.WriteString(kind.Fields + " ")
+		rules[kind] = compileOnce(kind.Fields+more, slots)
 	}
-	return &scan.Schema{
-		Rule:     func(t scan.Type) *scan.Rule { return rules[model.KindOf(t.APIVersion, t.Kind)]() },
-		AnyKind:  scan.MustCompile(everything.String()),
-		Identify: identify,
-	}
+	return func(t scan.Type) *scan.Rule { return rules[model.KindOf(t.APIVersion, t.Kind)]() }
 }
 
 func compileOnce(fields string, slots []string) func() *scan.Rule {

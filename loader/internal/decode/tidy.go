@@ -23,6 +23,9 @@ func tidy(object metav1.Object, apiVersion string) {
 	case *appsv1.ReplicaSet:
 		tidyTemplate(&o.Spec.Template)
 	case *appsv1.StatefulSet:
+		for i := range o.Spec.VolumeClaimTemplates {
+			tidy(&o.Spec.VolumeClaimTemplates[i], "v1")
+		}
 		tidyTemplate(&o.Spec.Template)
 	case *appsv1.DaemonSet:
 		tidyTemplate(&o.Spec.Template)

@@ -3,6 +3,7 @@ package describe
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -37,7 +38,7 @@ var (
 )
 
 // Matches reports whether a text that starts with head describes nodes.
-func Matches(head []byte) bool { return opening.Match(head) }
+func Matches(head []byte) bool { return bytes.Contains(head, []byte("\nRole")) && opening.Match(head) }
 
 const maxLine = 1 << 20
 

@@ -99,6 +99,9 @@ func (f *File) EndList(l scan.List) {
 	f.open = span{}
 }
 
+// DropObjects forgets the objects of a file that proved to be cut.
+func (f *File) DropObjects() { f.pods, f.objects, f.singles = nil, nil, span{} }
+
 // HasObjects reports whether the file gave the snapshot anything.
 func (f *File) HasObjects() bool { return len(f.pods)+len(f.objects)+len(f.Described) > 0 }
 

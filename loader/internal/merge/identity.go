@@ -1,7 +1,9 @@
 package merge
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -69,32 +71,69 @@ func checkOneCluster(files []*File) error {
 	case remadeNodes > 1 || remadeNodes == 1 && len(nodes) == 1:
 		return differentClusters(remade[0], remade[1], "their nodes have the same names but other UIDs")
 	}
-	return checkSystemDaemonSets(files)
+	return checkPartsMeet(files)
 }
 
-// checkSystemDaemonSets is for dumps with no node in common. It fails where they have system DaemonSets of
-// the same names, none of them the same object.
-func checkSystemDaemonSets(files []*File) error {
-	owners := map[string]sighting{}
-	var clash error
+// part is a file with both nodes and pods, or else all the files of one folder or bundle.
+type part struct {
+	file *File
+	// nodes are those that it has objects of, and hosts those that its pods are on.
+	nodes, hosts set[string]
+	daemonSets   set[types.UID]
+}
+
+// checkPartsMeet fails where two parts each have nodes and pods, and nothing ties them together.
+func checkPartsMeet(files []*File) error {
+	type key struct {
+		input int
+		where string
+	}
+	var parts []*part
+	byKey := map[key]*part{}
 	for _, f := range files {
-		for _, c := range f.pods {
-			if c.pod.PinnedTo == "" || c.pod.Shared.Namespace != metav1.NamespaceSystem {
-				continue
-			}
-			owner := metav1.GetControllerOfNoCopy(c.pod.Shared)
-			switch earlier, ok := owners[owner.Name]; {
-			case !ok:
-				owners[owner.Name] = sighting{owner.UID, f}
-			case earlier.file == f || owner.UID == "" || earlier.uid == "":
-			case earlier.uid == owner.UID:
-				return nil
-			case clash == nil:
-				clash = differentClusters(earlier.file, f, "they have no node in common, and the DaemonSet kube-system/"+owner.Name+" has two UIDs")
-			}
+		k := key{f.Input, f.Place.Root}
+		if f.has(model.Nodes) && f.has(model.Pods) {
+			k.where = f.Name
+		}
+		if byKey[k] == nil {
+			byKey[k] = &part{file: f}
+			parts = append(parts, byKey[k])
+		}
+		byKey[k].addNodes(f)
+	}
+	if parts = slices.DeleteFunc(parts, func(p *part) bool { return len(p.nodes) == 0 }); len(parts) < 2 {
+		return nil
+	}
+	for _, f := range files {
+		cmp.Or(byKey[key{f.Input, f.Name}], byKey[key{f.Input, f.Place.Root}]).addPods(f)
+	}
+	parts = slices.DeleteFunc(parts, func(p *part) bool { return len(p.hosts) == 0 })
+	for i := 1; i < len(parts); i++ {
+		if a, b := parts[0], parts[i]; !a.nodes.meets(b.nodes) && !a.hosts.meets(b.hosts) && !a.daemonSets.meets(b.daemonSets) {
+			return differentClusters(a.file, b.file, "they have no node, pod or DaemonSet in common")
 		}
 	}
-	return clash
+	return nil
+}
+
+// addNodes takes only those that an API server gave a UID: the others were written by hand.
+func (p *part) addNodes(f *File) {
+	for _, c := range f.objects {
+		if c.kind == model.Nodes && c.object.GetUID() != "" {
+			p.nodes.add(c.object.GetName())
+		}
+	}
+}
+
+func (p *part) addPods(f *File) {
+	for _, c := range f.pods {
+		if c.pod.NodeName != "" {
+			p.hosts.add(c.pod.NodeName)
+		}
+		if owner := metav1.GetControllerOfNoCopy(c.pod.Shared); owner != nil && owner.Kind == model.DaemonSets.Name {
+			p.daemonSets.add(owner.UID)
+		}
+	}
 }
 
 // checkPodsOnNodes fails where pods and nodes came apart, and no pod is on any of the nodes.

@@ -205,7 +205,7 @@ func layoutOf(f *File) bundle.Layout {
 		return f.Place.Layout
 	case f.listsControllers():
 		return bundle.ClusterInfo
-	case f.HasObjects() || f.HasLists():
+	case f.HasObjects() || f.HasLists() && f.Place.Kind != nil:
 		return bundle.Dump
 	}
 	return ""

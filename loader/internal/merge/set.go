@@ -28,6 +28,15 @@ func (s set[T]) hasAll(values ...T) bool {
 	return !slices.ContainsFunc(values, func(value T) bool { return !s[value] })
 }
 
+func (s set[T]) meets(other set[T]) bool {
+	for value := range other {
+		if s[value] {
+			return true
+		}
+	}
+	return false
+}
+
 func sorted(names set[string]) []string { return slices.Sorted(maps.Keys(names)) }
 
 // someOf names the first few.

@@ -12,6 +12,7 @@ const (
 	maxKeptBytes    = 1 << 20
 	maxLibraryBytes = 4 << 20
 	maxStrayBytes   = 1 << 20
+	maxWaitingBytes = 256 << 20
 	maxDepth        = 200
 	maxListDepth    = 4
 )
@@ -31,6 +32,7 @@ var (
 	errKeptTooMuch = fmt.Errorf("the fields read from one object are over the limit of %d MiB", maxKeptBytes>>20)
 	errLongYAML    = fmt.Errorf("YAML with anchors or flow style is over the limit of %d MiB", maxLibraryBytes>>20)
 	errAliases     = fmt.Errorf("YAML aliases expand past the limit of %d MiB", maxLibraryBytes>>20)
+	errWaiting     = fmt.Errorf("items with no kind, before that of their list, are over the limit of %d MiB", maxWaitingBytes>>20)
 	errTooDeep     = fmt.Errorf("nesting is over the limit of %d levels", maxDepth)
 	errDeepLists   = fmt.Errorf("lists within lists are over the limit of %d levels", maxListDepth)
 )

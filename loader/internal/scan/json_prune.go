@@ -18,6 +18,9 @@ type jsonPruner struct {
 	depth  int
 	vetoed bool
 	fault  faultAt
+	// element is the index in the nearest array.
+	element int
+	recall  recall
 }
 
 const failed = -1
@@ -25,7 +28,7 @@ const failed = -1
 // prune reads the value at the start of b, and returns its length.
 func (p *jsonPruner) prune(b []byte, rule *Rule) (int, error) {
 	p.out.reset()
-	p.depth = 0
+	p.depth, p.element = 0, 0
 	end := p.value(b, 0, rule)
 	if end == failed {
 		fault := p.fault
@@ -114,13 +117,16 @@ func (p *jsonPruner) object(b []byte, i int, rule *Rule) int {
 		if rule != nil {
 			f = rule.find(key)
 		}
-		if f == nil {
+		switch {
+		case rule == nil:
 			i = p.value(b, i, nil)
-		} else {
+		case f == nil:
+			i = p.member(b, i, key, nil)
+		default:
 			keyAt := len(p.out.JSON)
 			p.out.JSON = append(append(append(p.out.JSON, '"'), key...), '"', ':')
 			valueAt := len(p.out.JSON)
-			i = p.value(b, i, f.rule)
+			i = p.member(b, i, key, f.rule)
 			vetoed = i != failed && p.out.endMember(f, keyAt, valueAt) || vetoed
 		}
 		if i == failed {
@@ -137,12 +143,32 @@ func (p *jsonPruner) object(b []byte, i int, rule *Rule) int {
 	return i + 1
 }
 
+// member is value, but does not scan a collection that is the same as last time.
+func (p *jsonPruner) member(b []byte, i int, key []byte, rule *Rule) int {
+	if i >= len(b) || b[i]|0x20 != '{' || p.flow || rule != nil && rule.fillsSlots {
+		return p.value(b, i, rule)
+	}
+	last := p.recall.entry(key, p.depth, p.element)
+	if last.matches(b[i:], rule, p.depth) {
+		p.out.JSON = append(p.out.JSON, last.kept...)
+		return i + len(last.text)
+	}
+	at := len(p.out.JSON)
+	end := p.collection(b, i, rule)
+	if end != failed {
+		last.store(b[i:end], p.out.JSON[at:], rule, p.depth)
+	}
+	return end
+}
+
 func (p *jsonPruner) array(b []byte, i int, rule *Rule) int {
 	if rule != nil {
 		p.out.JSON = append(p.out.JSON, '[')
 	}
 	i = skipSpace(b, i+1)
-	for more := i >= len(b) || b[i] != ']'; more; {
+	outer := p.element
+	p.element = 0
+	for more := i >= len(b) || b[i] != ']'; more; p.element++ {
 		at := len(p.out.JSON)
 		p.vetoed = false
 		if i = p.value(b, i, rule); i == failed {
@@ -158,7 +184,7 @@ func (p *jsonPruner) array(b []byte, i int, rule *Rule) int {
 	if rule != nil {
 		p.out.end(']')
 	}
-	p.vetoed = false
+	p.vetoed, p.element = false, outer
 	return i + 1
 }
 

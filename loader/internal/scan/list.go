@@ -14,7 +14,8 @@ type list struct {
 	start Error
 	count int
 	// kindless holds the items that wait for the list's kind, which may come after them.
-	kindless [][]byte
+	kindless     [][]byte
+	waitingBytes int
 	// aloneUntil is the offset up to which items are read by one goroutine.
 	aloneUntil int64
 }
@@ -64,6 +65,11 @@ func (s *stream[T]) keep(l *list, it item[T], where func(cause error) *Error) er
 	case it.list != nil:
 		err = s.innerList(it.list, where)
 	case it.kindless != nil && l != nil:
+		const overhead = 64
+		if l.waitingBytes += len(it.kindless) + overhead; l.waitingBytes > maxWaitingBytes {
+			l.kindless = nil
+			return s.giveUp(l, errWaiting)
+		}
 		l.kindless = append(l.kindless, it.kindless)
 	case it.kindless != nil:
 		err = s.keep(nil, s.identify(it.kindless, Type{}), where)

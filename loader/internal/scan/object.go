@@ -74,3 +74,14 @@ func (o *Object) ReadAsNull(quoted string) {
 		}
 	}
 }
+
+// Prune applies a narrower rule to what was kept.
+func (o *Object) Prune(rule *Rule) (*Object, error) {
+	p := pruners.Get().(*pruner)
+	defer p.release()
+	p.json.flow = false
+	if _, err := p.json.prune(o.JSON, rule); err != nil {
+		return nil, err
+	}
+	return &Object{Type: o.Type, JSON: bytes.Clone(p.object.JSON)}, nil
+}

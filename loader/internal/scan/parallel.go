@@ -16,6 +16,19 @@ type boundary struct {
 	itemAt int
 }
 
+// nearEnd returns the index of an occurrence late in text, or -1. Searching forwards is much the faster.
+func (b boundary) nearEnd(text []byte) int {
+	for back := 16 << 10; ; back *= 4 {
+		from := max(0, len(text)-back)
+		if i := bytes.Index(text[from:], b.text); i >= 0 {
+			return from + i
+		}
+		if from == 0 {
+			return -1
+		}
+	}
+}
+
 // run is a stretch of a list that one goroutine reads.
 type run[T any] struct {
 	text, buffer []byte
@@ -46,7 +59,7 @@ func (s *stream[T]) inParallel(l *list, r itemReader[T], between boundary, read 
 			if len(s.rest) < bufferSize/2 {
 				s.more()
 			}
-			cut := bytes.LastIndex(s.rest, between.text)
+			cut := between.nearEnd(s.rest)
 			if cut < 0 {
 				break
 			}

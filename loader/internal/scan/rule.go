@@ -10,8 +10,10 @@ import (
 // Rule says what to keep of a value. It applies to each element of an array, and keeps any scalar.
 // A nil Rule keeps nothing.
 type Rule struct {
-	whole  bool
-	fields []*field
+	whole bool
+	// fillsSlots is true where some field below is set aside.
+	fillsSlots bool
+	fields     []*field
 	// byLength holds the fields by the length of their name, modulo its own.
 	byLength [32][]*field
 }
@@ -77,6 +79,7 @@ func (r *Rule) parse(words, slots []string) []string {
 		} else if !veto {
 			f.rule.whole = true
 		}
+		r.fillsSlots = r.fillsSlots || f.slot != noSlot || f.rule.fillsSlots
 	}
 	return words
 }
@@ -105,14 +108,14 @@ func (r *Rule) find(key []byte) *field {
 	return nil
 }
 
-// Keeps reports whether anything is kept at a path of field names.
-func (r *Rule) Keeps(path ...string) bool {
+// Below returns the rule for a field, or for a path of fields. It is nil where nothing is kept.
+func (r *Rule) Below(path ...string) *Rule {
 	for _, name := range path {
 		f := r.find([]byte(name))
 		if f == nil {
-			return false
+			return nil
 		}
 		r = f.rule
 	}
-	return true
+	return r
 }

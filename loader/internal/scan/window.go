@@ -49,7 +49,7 @@ func (w *window) more() bool {
 	}
 	if 2*had >= cap(w.buffer) {
 		old := w.buffer
-		w.buffer = append(newBuffer(2*had), w.rest...)
+		w.buffer = append(newBuffer(min(2*had, maxObjectBytes)), w.rest...)
 		releaseBuffer(old)
 	} else {
 		w.buffer = append(w.buffer[:0], w.rest...)

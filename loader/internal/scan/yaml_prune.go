@@ -12,12 +12,15 @@ type yamlPruner struct {
 	depth      int
 	vetoed     bool
 	lineFeeds  []byte
+	// element is the index in the nearest sequence.
+	element int
+	recall  recall
 }
 
 // prune reads a mapping or, if entry is set, the one entry of a sequence.
 func (p *yamlPruner) prune(text []byte, entry bool, rule *Rule) bool {
 	p.out.reset()
-	p.depth = 0
+	p.depth, p.element = 0, 0
 	if !p.load(text) {
 		return false
 	}
@@ -100,7 +103,8 @@ func (p *yamlPruner) block(i, column, parent int, rule *Rule) bool {
 
 func (p *yamlPruner) sequence(i, column int, rule *Rule) bool {
 	p.emit(rule, "[")
-	for {
+	outer := p.element
+	for p.element = 0; ; p.element++ {
 		at := len(p.out.JSON)
 		p.vetoed = false
 		if !p.entry(i, column, rule) || p.indent > column {
@@ -116,7 +120,7 @@ func (p *yamlPruner) sequence(i, column int, rule *Rule) bool {
 	if rule != nil {
 		p.out.end(']')
 	}
-	p.vetoed = false
+	p.vetoed, p.element = false, outer
 	return true
 }
 
@@ -144,7 +148,7 @@ func (p *yamlPruner) mapping(key []byte, i, column int, rule *Rule) bool {
 			f = rule.find(key)
 		}
 		if f == nil {
-			if !p.value(i, column, nil) {
+			if rule == nil && !p.value(i, column, nil) || rule != nil && !p.member(i, column, key, nil) {
 				return false
 			}
 		} else {
@@ -156,7 +160,7 @@ func (p *yamlPruner) mapping(key []byte, i, column int, rule *Rule) bool {
 			keyAt := len(p.out.JSON)
 			p.out.JSON = append(appendString(p.out.JSON, key), ':')
 			valueAt := len(p.out.JSON)
-			if !p.value(i, column, f.rule) {
+			if !p.member(i, column, key, f.rule) {
 				return false
 			}
 			vetoed = p.out.endMember(f, keyAt, valueAt) || vetoed
@@ -210,6 +214,29 @@ func (p *yamlPruner) quotedKey(start int) ([]byte, int) {
 		return nil, failed
 	}
 	return rest[:n], start + n + 3
+}
+
+// member is value, but does not scan a block that is the same as last time.
+func (p *yamlPruner) member(i, column int, key []byte, rule *Rule) bool {
+	if p.text[i] != '\n' || rule != nil && rule.fillsSlots {
+		return p.value(i, column, rule)
+	}
+	// A block's end shows only in the start of the next line, so that is part of the text.
+	const lookahead = len("- ")
+	level := column*maxDepth + p.depth
+	last := p.recall.entry(key, column, p.element)
+	if last.matches(p.text[i:], rule, level) {
+		p.out.JSON = append(p.out.JSON, last.kept...)
+		p.at = i + len(last.text) - lookahead
+		p.indent = p.at - bytes.LastIndexByte(p.text[:p.at], '\n') - 1
+		return true
+	}
+	at := len(p.out.JSON)
+	ok := p.value(i, column, rule)
+	if ok && p.indent >= 0 {
+		last.store(p.text[i:p.at+lookahead], p.out.JSON[at:], rule, level)
+	}
+	return ok
 }
 
 // value reads what follows a key in the given column, whose colon ends at i.

@@ -1,0 +1,142 @@
+package decode
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"headroom/loader/internal/model"
+	"headroom/loader/internal/scan"
+)
+
+// A new field of the API fails this test until someone has decided what it means for an answer.
+func TestEveryFieldOfAPodsSpecIsClassed(t *testing.T) {
+	modelled := strings.Fields(`volumes initContainers containers restartPolicy terminationGracePeriodSeconds activeDeadlineSeconds
+		nodeSelector nodeName hostNetwork affinity tolerations priorityClassName priority runtimeClassName preemptionPolicy
+		overhead topologySpreadConstraints os hostUsers schedulingGates resources`)
+	// These are kept so that an answer that rests on them can say that it is not verified.
+	unverified := strings.Fields(`schedulerName resourceClaims schedulingGroup evictionResponders readinessGates`)
+	irrelevant := strings.Fields(`ephemeralContainers dnsPolicy dnsConfig serviceAccountName serviceAccount automountServiceAccountToken
+		hostPID hostIPC shareProcessNamespace securityContext imagePullSecrets hostname subdomain hostAliases enableServiceLinks
+		setHostnameAsFQDN hostnameOverride`)
+
+	pod, deployment := SnapshotSchema().Rule(TypeOf(model.Pods)), SnapshotSchema().Rule(TypeOf(model.Deployments))
+	for field := range reflect.TypeFor[corev1.PodSpec]().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		isRead := slices.Contains(modelled, name) || slices.Contains(unverified, name)
+		if isRead == slices.Contains(irrelevant, name) {
+			t.Errorf("%s must be in one class", name)
+		}
+		if (pod.Below("spec", name) != nil) != isRead || (deployment.Below("spec", "template", "spec", name) != nil) != isRead {
+			t.Errorf("%s: want kept to be %v", name, isRead)
+		}
+	}
+	// A volume with no source is an emptyDir, so a source must never be dropped alone.
+	for field := range reflect.TypeFor[corev1.VolumeSource]().Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); pod.Below("spec", "volumes", name) == nil {
+			t.Errorf("the volume source %s is not listed", name)
+		}
+	}
+}
+
+// fill sets every field, with the field's own name where it is text.
+func fill(v reflect.Value, name string) {
+	switch target := v.Addr().Interface().(type) {
+	case *resource.Quantity:
+		*target = resource.MustParse("1500m")
+		return
+	case *metav1.Time:
+		*target = metav1.Unix(1767600000, 0)
+		return
+	case *intstr.IntOrString:
+		*target = intstr.FromString("25%")
+		return
+	case *metav1.FieldsV1, **corev1.SecretVolumeSource, **corev1.ConfigMapVolumeSource, **corev1.ProjectedVolumeSource, **corev1.DownwardAPIVolumeSource:
+		return
+	}
+	switch v.Kind() {
+	case reflect.Pointer:
+		v.Set(reflect.New(v.Type().Elem()))
+		fill(v.Elem(), name)
+	case reflect.Struct:
+		for field, value := range v.Fields() {
+			if field.IsExported() {
+				fill(value, name+"."+field.Name)
+			}
+		}
+	case reflect.Slice:
+		v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+		fill(v.Index(0), name)
+	case reflect.Map:
+		value := reflect.New(v.Type().Elem()).Elem()
+		fill(value, name)
+		v.Set(reflect.MakeMap(v.Type()))
+		v.SetMapIndex(reflect.ValueOf("key").Convert(v.Type().Key()), value)
+	case reflect.String:
+		v.SetString(name)
+	case reflect.Bool:
+		v.SetBool(true)
+	case reflect.Int32, reflect.Int64:
+		v.SetInt(1)
+	}
+}
+
+type lastManifest struct{ object metav1.Object }
+
+func (*lastManifest) Decode(o *scan.Object) (metav1.Object, error) {
+	object, _, err := Manifest(o)
+	return object, err
+}
+
+func (l *lastManifest) Keep(object metav1.Object, _ bool) error {
+	l.object = object
+	return nil
+}
+func (*lastManifest) EndList(scan.List) error     { return nil }
+func (*lastManifest) Stray([]byte)                {}
+func (*lastManifest) Damaged(e *scan.Error) error { return e }
+
+func pruned(t *testing.T, object metav1.Object) (metav1.Object, []byte) {
+	t.Helper()
+	text, err := json.Marshal(object)
+	last := &lastManifest{}
+	if err == nil {
+		err = scan.Read(bytes.NewReader(text), ManifestSchema(), scan.Type{}, last)
+	}
+	if err == nil {
+		text, err = json.Marshal(last.object)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return last.object, text
+}
+
+func TestPruningTwiceIsPruningOnceAndKeepsNothingPrivate(t *testing.T) {
+	for _, kind := range model.Kinds {
+		t.Run(kind.Name, func(t *testing.T) {
+			full := kind.New()
+			fill(reflect.ValueOf(full).Elem(), "")
+			reflect.ValueOf(full).Elem().FieldByName("TypeMeta").Set(reflect.ValueOf(metav1.TypeMeta{APIVersion: kind.APIVersion, Kind: kind.Name}))
+			once, text := pruned(t, full)
+			twice, _ := pruned(t, once)
+			if diff := cmp.Diff(once, twice); diff != "" || once.GetName() == "" {
+				t.Error(once.GetName(), diff)
+			}
+			for _, private := range []string{".Env", ".Command", ".Args", ".Annotations", ".Message", "Secret", ".Parameters", ".VolumeAttributes", ".Addresses"} {
+				if bytes.Contains(text, []byte(private)) {
+					t.Errorf("%s is kept in %s", private, text)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,78 @@
+package loader_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+
+	"headroom/loader"
+)
+
+const podManifest = `apiVersion: v1
+kind: Pod
+metadata:
+  name: web
+spec:
+  nodeName: a
+  fieldOfTheFuture: 1
+  containers:
+  - name: app
+    env: [{name: KEY, value: ` + secret + `}]
+    resources:
+      limits: {cpu: 0.5}
+`
+
+func TestManifestsComeInOrder(t *testing.T) {
+	folder := tree{
+		"2.yml":       "# Source: chart\n---\n" + podManifest + "---\n---\napiVersion: route.openshift.io/v1\nkind: Route\nmetadata: {name: web, namespace: shop}\n",
+		"1.json":      list(object("extensions/v1beta1", "Deployment", "shop/old")),
+		"values.yaml": "replicas: 3\n", "README.md": podManifest, "overlay/3.yaml": podManifest,
+	}.write(t)
+	manifests := must(loader.ReadManifests(t.Context(), []string{folder}, loader.Options{}))
+	var got []string
+	for _, m := range manifests {
+		got = append(got, fmt.Sprintf("%s %s (%s) %s %s/%s %T", m.Source, m.APIVersion, m.Group, m.Kind, m.Namespace, m.Name, m.Object))
+	}
+	want := []string{
+		"1.json extensions/v1beta1 (extensions) Deployment shop/old *v1.Deployment",
+		"2.yml v1 () Pod /web *v1.Pod",
+		"2.yml route.openshift.io/v1 (route.openshift.io) Route shop/web <nil>",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Fatal(diff)
+	}
+	spec := manifests[1].Object.(*corev1.Pod).Spec
+	if c := spec.Containers[0]; spec.NodeName != "a" || c.Env != nil || c.Resources.Requests != nil || c.Resources.Limits.Cpu().MilliValue() != 500 {
+		t.Errorf("got %v", spec)
+	}
+}
+
+func TestAFolderWithNoManifestOfItsOwnIsSearched(t *testing.T) {
+	manifests, err := loader.ReadManifests(t.Context(), []string{tree{"chart/templates/pod.yaml": podManifest}.write(t)}, loader.Options{})
+	if err != nil || len(manifests) != 1 {
+		t.Errorf("got %v, %v", manifests, err)
+	}
+}
+
+func TestBadManifests(t *testing.T) {
+	changed := func(from, to string) string { return strings.Replace(podManifest, from, to, 1) }
+	for name, c := range map[string]struct{ text, want string }{
+		"empty":             {"", "it is empty"},
+		"no kind":           {changed("kind: Pod\n", ""), "has no kind"},
+		"no apiVersion":     {changed("apiVersion: v1\n", ""), `Pod "web" has no apiVersion`},
+		"no name":           {changed("name: web", "namespace: x"), "no metadata.name"},
+		"a tab":             {podManifest + "---\n" + changed("  nodeName", "\tnodeName"), "line 19"},
+		"a bad quantity":    {changed("0.5", "1GB"), `cpu "1GB" is not a quantity`},
+		"a misspelt field":  {changed("resources", "resouces"), "spec.containers.0.resouces is not a field, but resources is"},
+		"a misplaced field": {changed("      limits", "    limits"), "spec.containers.0.limits is not a field at that level"},
+		"a template":        {changed("name: web", "name: {{ .Values.name }}"), "helm template"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			_, err := loader.DecodeManifests("web.yaml", []byte(c.text))
+			requireError(t, err, "web.yaml: ", c.want)
+		})
+	}
+}
