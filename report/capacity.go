@@ -111,7 +111,7 @@ func capacitySection(result *analyzer.CapacityResult) render.Section {
 		section = sectionOf(nodeGroupTable(result.By, result.Groups, view))
 		section.Charts = []render.Chart{fullnessChart(groupingTitle(result.By), result.Groups)}
 	}
-	if len(result.Resources) > 0 && !(slices.Contains(result.Resources, cpu) && slices.Contains(result.Resources, memory)) {
+	if len(result.Resources) > 0 && (!slices.Contains(result.Resources, cpu) || !slices.Contains(result.Resources, memory)) {
 		section.Charts = nil
 	}
 	if shown := len(section.Tables[0].Rows); result.OmittedRows > 0 {

@@ -67,6 +67,7 @@ func (in *input) open(ctx context.Context, args, outputs []string) error {
 	in.paths = in.orDefault(args)
 	if !in.quiet && in.app.errIsTerminal && in.app.getenv("TERM") != "dumb" {
 		in.progress = startProgress(in.app.err, progressDelay)
+		context.AfterFunc(ctx, in.progress.stop)
 	}
 	return nil
 }

@@ -90,6 +90,9 @@ func (o *output) check() error {
 // write puts the result in each file, and then on standard output, which a closed pipe may cut short.
 func (o *output) write(ctx context.Context, result analyzer.Result, progress *progress) error {
 	progress.stage("Writing", counting)
+	if o.writesWorkbook() {
+		defer useScratchFolder(ctx)()
+	}
 	files := make([]outputFile, len(o.files))
 	for i, path := range o.files {
 		files[i] = outputFile{path: path, write: func(w io.Writer) error {
@@ -115,6 +118,10 @@ func (o *output) write(ctx context.Context, result analyzer.Result, progress *pr
 		return err
 	}
 	return buffered.Flush()
+}
+
+func (o *output) writesWorkbook() bool {
+	return report.Format(o.format) == report.XLSX || slices.ContainsFunc(o.files, func(path string) bool { return o.formatOf(path) == report.XLSX })
 }
 
 func (o *output) options(format report.Format) report.Options {

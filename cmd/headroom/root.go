@@ -56,7 +56,7 @@ Exit codes: 0 safe, or an answer without a verdict; 1 degraded, blocked or refus
 
 // Help lists the commands in the order in which they are added.
 func init() {
-	cobra.EnableCommandSorting = false //nolint:reassign // cobra's only switch for this
+	cobra.EnableCommandSorting = false
 }
 
 // invocation returns the name that the program runs under, and its arguments. Copied as kubectl-headroom it is a

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // inTerminal runs a command line as if both outputs were a terminal.
@@ -74,8 +75,12 @@ func TestProgressShowsTheStage(t *testing.T) {
 		return io.Discard.Write(frame)
 	}), 0)
 	p.stage("Reading", inBytes)(1<<20, 4<<20)
-	<-shown
-	p.stop()
+	defer p.stop()
+	select {
+	case <-shown:
+	case <-time.After(time.Minute):
+		t.Error("the bar never showed the stage")
+	}
 }
 
 func TestErrorsCannotDriveTheTerminal(t *testing.T) {
