@@ -63,6 +63,11 @@ var doubtWording = map[cluster.DoubtCode]Warning{
 		Message: "The snapshot holds no namespaces, and the pod affinity of %s selects them by label.",
 		Remedy:  "kubectl get namespaces -o json > namespaces.json",
 	},
+	cluster.MissingObjects: {
+		Message: "Steps depend on objects that the snapshot does not hold: %s.",
+		Remedy:  "kubectl get ns,deploy,rs,sts,ds,rc,jobs,cj,pdb,svc,pv,pvc,limits,quota,pc,sc -A -o json > objects.json",
+	},
+	cluster.UnknownKinds:      {Message: "Steps change objects whose controllers are not modelled, and may start or stop pods: %s."},
 	cluster.DynamicResources:  {Message: "Dynamic resource allocation is not modelled, and pods claim devices through it: %s."},
 	cluster.OtherScheduler:    {Message: "Only the default scheduler is modelled, and pods ask for another: %s."},
 	cluster.GangScheduling:    {Message: "Gang scheduling is not modelled, and it applies to %s."},

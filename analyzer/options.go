@@ -1,10 +1,16 @@
 // Package analyzer answers questions about a snapshot. It does no I/O.
 package analyzer
 
+import "headroom/loader"
+
 // Options is what every question takes.
 type Options struct {
 	// AssumeComplete takes what the snapshot lacks to be absent from the cluster.
 	AssumeComplete bool
 	// AsIs does not let work in progress finish first.
 	AsIs bool
+	// Steps are applied to the snapshot first, once work in progress has finished.
+	Steps []loader.Step
+	// SkipUnknown passes over steps that are not understood, and leaves the answer unverified. Without it they are an error.
+	SkipUnknown bool
 }

@@ -38,6 +38,10 @@ func openForLater(ctx context.Context, snapshot *loader.Snapshot, options Option
 }
 
 func open(ctx context.Context, snapshot *loader.Snapshot, options Options, forLater bool) (*session, error) {
+	steps, err := parseSteps(options)
+	if err != nil {
+		return nil, err
+	}
 	c, err := cluster.New(snapshot, options.AssumeComplete)
 	if err != nil {
 		return nil, err
@@ -51,8 +55,11 @@ func open(ctx context.Context, snapshot *loader.Snapshot, options Options, forLa
 	} else if c.Listed {
 		s.doubts = append(s.doubts, cluster.Doubt{Code: cluster.MissingPodSpecs})
 	}
-	if forLater {
+	if forLater || len(steps) > 0 {
 		s.finishWork()
+	}
+	if len(steps) > 0 {
+		s.applySteps(steps)
 	}
 	return s, ctx.Err()
 }

@@ -25,6 +25,10 @@ var doubtClauses = map[string]string{
 	"unknown-volume-zone": "it cannot show which nodes some volumes can reach",
 	"volume-replicas":     "it cannot show that the volumes have replicas elsewhere",
 	"shared-volume":       "it cannot show that pods on different nodes can share a volume",
+	"missing-objects":     "it lacks objects that the steps name",
+	"unknown-kinds":       "some steps change objects that are not modelled",
+	"failed-steps":        "a step before the question fails",
+	"harmful-steps":       "the steps before the question leave pods Pending or lost",
 	"skipped-steps":       "some steps were skipped",
 }
 

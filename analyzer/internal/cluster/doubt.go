@@ -20,6 +20,7 @@ const (
 	MissingClasses    DoubtCode = "missing-classes"
 	MissingNamespaces DoubtCode = "missing-namespaces"
 	MissingPodSpecs   DoubtCode = "missing-pod-specs"
+	MissingObjects    DoubtCode = "missing-objects"
 
 	DynamicResources  DoubtCode = "dynamic-resources"
 	OtherScheduler    DoubtCode = "other-scheduler"
@@ -32,6 +33,9 @@ const (
 	SharedVolume      DoubtCode = "shared-volume"
 	VolumeReplicas    DoubtCode = "volume-replicas"
 	SkippedSteps      DoubtCode = "skipped-steps"
+	FailedSteps       DoubtCode = "failed-steps"
+	HarmfulSteps      DoubtCode = "harmful-steps"
+	UnknownKinds      DoubtCode = "unknown-kinds"
 )
 
 // IsGap reports whether a fuller snapshot would settle the doubt.

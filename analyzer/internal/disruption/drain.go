@@ -15,6 +15,8 @@ type DrainOptions struct {
 	// Literal leaves a node undrained where a flag is missing, as kubectl does. Otherwise the drain goes on as if it were given.
 	Literal         bool
 	DisableEviction bool
+	// SkipLingering stops waiting for pods that stay Terminating, as --skip-wait-for-delete-timeout does.
+	SkipLingering bool
 	// PodSelector is nil for every pod.
 	PodSelector labels.Selector
 	// GraceSeconds, if set, overrides each pod's own.
@@ -161,7 +163,9 @@ func evict(p *control.Plane, entry *PodDrain, options DrainOptions) (graceSecond
 		p.Remove(pod, cluster.Evicted)
 	case !pod.Gone:
 		p.Delete(pod, cluster.Evicted)
-		entry.Stuck = p.Lingers(pod)
+		if !options.SkipLingering {
+			entry.Stuck = p.Lingers(pod)
+		}
 	}
 	return graceSeconds, true
 }

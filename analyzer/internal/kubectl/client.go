@@ -1,0 +1,165 @@
+package kubectl
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/control"
+	"headroom/analyzer/internal/disruption"
+)
+
+// Client runs commands against one control plane, in order.
+type Client struct {
+	// BeforeTakingOut, if set, is told of nodes that are about to be drained or deleted.
+	BeforeTakingOut func([]*cluster.Node)
+
+	plane            *control.Plane
+	defaultNamespace string
+	// deletedNamespaces are known to be gone, whatever the snapshot covers.
+	deletedNamespaces map[string]bool
+}
+
+// NewClient returns a client whose namespace is "default".
+func NewClient(plane *control.Plane) *Client {
+	return &Client{plane: plane, defaultNamespace: metav1.NamespaceDefault, deletedNamespaces: map[string]bool{}}
+}
+
+// Result is what a command printed and caused.
+type Result struct {
+	// OK is false where kubectl would exit with an error, or never exit.
+	OK     bool
+	Output []string
+	// Notes say what the output does not: what was assumed, and what is left undone.
+	Notes []string
+	// Aftermath's severity covers the command's own failure too.
+	disruption.Aftermath
+	// Unknowns are the doubts that no pod raised.
+	Unknowns []cluster.Doubt
+	// Drained and Timeout are set for a drain.
+	Drained *disruption.Drained
+	Timeout time.Duration
+}
+
+// run is one command at work.
+type run struct {
+	*Client
+	Result
+	cluster        *cluster.Cluster
+	namespace      string
+	namespaceGiven bool
+
+	// errors are printed after the output, as kubectl does.
+	errors []string
+	// least is the best verdict that the command can still get.
+	least disruption.Severity
+	// judged is set once Aftermath is.
+	judged bool
+	// steered lists the workloads that were told to change.
+	steered []*cluster.Workload
+	// settled, if set, runs once the cluster is at rest.
+	settled func()
+}
+
+// Run carries out a command, and settles the cluster.
+func (c *Client) Run(command Command) Result {
+	if command.ReadOnly() {
+		return Result{OK: true}
+	}
+	p, since := c.plane, len(c.plane.Events)
+	r := &run{Client: c, cluster: p.Cluster, namespace: c.defaultNamespace, Result: Result{OK: true}}
+	if p.Frozen && command.needsServer {
+		r.fail(refusef("Unable to connect to the server: the control plane has lost its quorum"))
+	} else {
+		r.fail(command.act(r))
+	}
+	p.Settle()
+	if r.settled != nil {
+		r.settled()
+	}
+	if !r.judged {
+		r.Aftermath = disruption.Judge(p, since, false)
+	}
+	r.addLateStarters(p.Events[since:])
+	r.checkSteered()
+	r.Severity, r.Output = max(r.Severity, r.least), append(r.Output, r.errors...)
+	return r.Result
+}
+
+func (r *run) printf(format string, args ...any) {
+	r.Output = append(r.Output, fmt.Sprintf(format, args...))
+}
+
+// done prints kubectl's line for an object, such as "node/worker1 cordoned".
+func (r *run) done(o *object, what string) { r.printf("%s/%s %s", o.kind.singular(), o.name, what) }
+
+func (r *run) notef(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(r.Notes, note) {
+		r.Notes = append(r.Notes, note)
+	}
+}
+
+func (r *run) doubt(code cluster.DoubtCode, subject string) {
+	r.Unknowns = append(r.Unknowns, cluster.Doubt{Code: code, Subject: subject})
+}
+
+// fail records a refusal, if there is one. The command may go on to its other objects.
+func (r *run) fail(err error) {
+	if err != nil {
+		r.OK, r.least = false, disruption.Refused
+		r.errors = append(r.errors, strings.Split(err.Error(), "\n")...)
+	}
+}
+
+// hang records that kubectl waits for something that never happens.
+func (r *run) hang() { r.OK, r.least = false, max(r.least, disruption.Stuck) }
+
+// addLateStarters adds the pods that were Pending before the command, and got a node through it.
+func (r *run) addLateStarters(events []control.Event) {
+	told := map[*cluster.Pod]bool{}
+	for _, fate := range r.Fates {
+		for pod := fate.Pod; pod != nil; pod = pod.ReplacedBy {
+			told[pod] = true
+		}
+	}
+	doubts := map[*cluster.Pod][]cluster.Doubt{}
+	for _, event := range events {
+		switch pod := event.Pod; {
+		case pod == nil || told[pod] || !pod.Active() || pod.Node == nil:
+		case event.Kind == control.Doubted:
+			doubts[pod], r.Doubts = append(doubts[pod], event.Doubt), append(r.Doubts, event)
+		case event.Kind == control.Bound:
+			r.Fates = append(r.Fates, disruption.Fate{
+				Pod: pod, Outcome: disruption.Started, To: pod.Node, Message: "it was Pending", Doubts: doubts[pod],
+			})
+		}
+	}
+}
+
+// checkSteered speaks of workloads that fall short of what they were told, which no pod's fate need show.
+func (r *run) checkSteered() {
+	for _, w := range r.steered {
+		counted := w.Control == cluster.Replicated || w.Control == cluster.Stateful
+		switch missing := w.Replicas - w.Unseen - w.Active(); {
+		case w.Deleted:
+			continue
+		case r.plane.Refusal(w) != "":
+			r.least = disruption.Refused
+			r.notef("The controller of %s cannot create its pods: %s.", w.Key(), r.plane.Refusal(w))
+		case r.plane.RolloutStalled(w):
+			r.notef("The rollout of %s stalls: its new pods do not become ready, so old ones stay.", w.Key())
+		case counted && missing > 0:
+			r.notef("%s gets only %d of its %d pods.", w.Key(), w.Active(), w.Active()+missing)
+		case counted && w.Replicas > 0 && w.Current != nil && w.Current.Failing:
+			r.notef("No pod of %s is ready in the snapshot, so new ones are not expected to be.", w.Key())
+			continue
+		default:
+			continue
+		}
+		r.least = max(r.least, disruption.Degraded)
+	}
+}

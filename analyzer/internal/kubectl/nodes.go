@@ -1,0 +1,118 @@
+package kubectl
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"headroom/analyzer/internal/cluster"
+)
+
+// nodeChoice is "NAME…", "node/NAME…" or "-l SELECTOR".
+type nodeChoice struct{ selection }
+
+// parseNodes parses a command line that takes only nodes.
+func (in *invocation) parseNodes() (*nodeChoice, error) {
+	choice := &nodeChoice{}
+	in.StringVarP(&choice.labelText, "selector", "l", "", "")
+	args, err := in.parse()
+	switch {
+	case err != nil:
+		return nil, err
+	case len(args) == 0 && choice.labelText == "":
+		return nil, refusef("error: USAGE: %s NODE [flags]", in.verb)
+	case len(args) > 0 && choice.labelText != "":
+		return nil, refusef("error: cannot specify both a node name and a --selector option")
+	}
+	pairs := []string{"nodes"}
+	if len(args) > 0 {
+		pairs = slices.Clone(args)
+	}
+	for i, arg := range args {
+		if !strings.Contains(arg, "/") {
+			pairs[i] = "nodes/" + arg
+		}
+	}
+	if err := choice.read(pairs, nil); err != nil {
+		return nil, err
+	}
+	if other := choice.otherThan(nodes); other != nil {
+		return nil, refusef("error: %s takes nodes, not %s", in.verb, other.plural())
+	}
+	return choice, nil
+}
+
+// nodes returns none if any name is wrong: kubectl looks them all up before it acts.
+func (c *nodeChoice) nodes(r *run) []*cluster.Node {
+	var chosen []*cluster.Node
+	for _, o := range c.find(r) {
+		chosen = append(chosen, o.node)
+	}
+	if !r.OK {
+		return nil
+	}
+	if len(chosen) == 0 {
+		r.notef("No node matches %s, so the step does nothing.", c.labelText)
+	}
+	return chosen
+}
+
+func cordon(in *invocation) (action, error)   { return cordoning(in, true) }
+func uncordon(in *invocation) (action, error) { return cordoning(in, false) }
+
+func cordoning(in *invocation, cordoned bool) (action, error) {
+	choice, err := in.parseNodes()
+	return func(r *run) error {
+		for _, node := range choice.nodes(r) {
+			r.printCordon(node, in.verb+"ed", node.Cordoned() == cordoned)
+			r.plane.Cordon(node, cordoned)
+		}
+		return nil
+	}, err
+}
+
+func (r *run) printCordon(node *cluster.Node, state string, already bool) {
+	if already {
+		state = "already " + state
+	}
+	r.printf("node/%s %s", node.Name, state)
+}
+
+// mostNodes is what the largest supported cluster has.
+const mostNodes = 5000
+
+// addNode names its nodes PREFIX-1, PREFIX-2 and so on, passing over names that are taken.
+func addNode(in *invocation) (action, error) {
+	like, count, prefix := in.String("like", "", ""), in.Int("count", 1, ""), in.String("name", "", "")
+	if err := in.parseFlagsOnly(); err != nil {
+		return nil, err
+	}
+	model := strings.TrimPrefix(*like, "node/")
+	switch {
+	case model == "":
+		return nil, errors.New("add-node needs --like NODE, the node to copy")
+	case *count < 1 || *count > mostNodes:
+		return nil, fmt.Errorf("--count %d: give a number from 1 to %d", *count, mostNodes)
+	case *prefix == "":
+		*prefix = model + "-new"
+	case len(validation.IsDNS1123Subdomain(*prefix+"-1")) > 0:
+		return nil, fmt.Errorf("--name %.64q cannot start a node's name: use lower-case letters, digits, - and dots", *prefix)
+	}
+	return func(r *run) error {
+		node := r.cluster.Node(model)
+		if node == nil {
+			return refusef("Error from server (NotFound): nodes %q not found", model)
+		}
+		for number, added := 1, 0; added < *count; number++ {
+			if name := strings.TrimSuffix(*prefix, "-") + "-" + strconv.Itoa(number); r.cluster.Node(name) == nil {
+				r.printf("node/%s added", r.plane.AddNode(node, name, nil).Name)
+				added++
+			}
+		}
+		return nil
+	}, nil
+}

@@ -1,0 +1,335 @@
+package kubectl
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/loader"
+)
+
+// selection is the objects that a command line names: by name, by file, by selector, or all of a kind.
+type selection struct {
+	labelText, fieldText string
+	all, allNamespaces   bool
+	// ignoreMissing passes over a name that does not exist.
+	ignoreMissing bool
+
+	labels     labels.Selector
+	fields     fields.Selector
+	references []reference
+}
+
+// reference names one object or, with no name, those of a kind that the selectors match.
+type reference struct {
+	kind            *kind
+	namespace, name string
+}
+
+// selecting declares -f, -l and --all.
+func (in *invocation) selecting() *selection {
+	s := &selection{}
+	in.takeFiles()
+	in.StringVarP(&s.labelText, "selector", "l", "", "")
+	in.BoolVar(&s.all, "all", false, "")
+	return s
+}
+
+// selectingWidely declares -A and --field-selector too.
+func (in *invocation) selectingWidely() *selection {
+	s := in.selecting()
+	in.BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "")
+	in.StringVar(&s.fieldText, "field-selector", "", "")
+	return s
+}
+
+// read takes "KIND[,KIND] [NAME…]", "KIND/NAME…" or manifests.
+func (s *selection) read(args []string, manifests []loader.Manifest) error {
+	if err := s.readSelectors(); err != nil {
+		return err
+	}
+	isPair := func(arg string) bool { return strings.Contains(arg, "/") }
+	var err error
+	switch {
+	case len(manifests) > 0 && len(args) > 0:
+		return refusef("error: when paths, URLs, or stdin is provided as input, you may not specify resource arguments as well")
+	case len(manifests) > 0:
+		return s.readManifests(manifests)
+	case len(args) == 0:
+		return refusef("error: You must provide one or more resources by argument or filename.")
+	case slices.ContainsFunc(args, isPair):
+		err = s.readPairs(args)
+	default:
+		err = s.readKindsAndNames(args[0], args[1:])
+	}
+	if err != nil {
+		return err
+	}
+	switch named, broad := s.references[0].name != "", s.all || s.labelText+s.fieldText != ""; {
+	case named && broad:
+		return refusef("error: name cannot be provided when a selector is specified")
+	case named && s.allNamespaces && !s.references[0].kind.clusterWide:
+		return refusef("error: a resource cannot be retrieved by name across all namespaces")
+	case !named && !broad:
+		return refusef("error: resource(s) were provided, but no name was specified")
+	}
+	return s.checkFields()
+}
+
+func (s *selection) readSelectors() (err error) {
+	if s.all && s.labelText != "" {
+		return refusef("error: cannot set --all and --selector at the same time")
+	}
+	if s.labels, err = labels.Parse(s.labelText); err != nil {
+		return refusef("Error from server (BadRequest): %v", err)
+	}
+	if s.fields, err = fields.ParseSelector(s.fieldText); err != nil {
+		return refusef("Error from server (BadRequest): %v", err)
+	}
+	return nil
+}
+
+func (s *selection) readManifests(manifests []loader.Manifest) error {
+	if s.labelText+s.fieldText != "" {
+		return fmt.Errorf("a selector together with -f is not understood; give a file of just those objects")
+	}
+	for _, manifest := range manifests {
+		s.references = append(s.references, reference{kindOfManifest(manifest), manifest.Namespace, manifest.Name})
+		if manifest.Name == "" {
+			return refusef("error: resource name may not be empty")
+		}
+	}
+	return nil
+}
+
+func (s *selection) readPairs(args []string) error {
+	for _, arg := range args {
+		spelling, name, isPair := strings.Cut(arg, "/")
+		if !isPair {
+			return refusef("error: there is no need to specify a resource type as a separate argument when passing arguments in resource/name form")
+		}
+		if spelling == "" || name == "" || strings.Contains(name, "/") || strings.Contains(spelling, ",") {
+			return refusef("error: arguments in resource/name form must have a single resource and name")
+		}
+		if err := s.readKindsAndNames(spelling, []string{name}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *selection) readKindsAndNames(spellings string, names []string) error {
+	if slices.Contains(names, "") {
+		return refusef("error: resource name may not be empty")
+	}
+	if len(names) == 0 {
+		names = []string{""}
+	}
+	for spelling := range strings.SplitSeq(spellings, ",") {
+		named := []*kind{kindSpelled(spelling)}
+		if spelling == "all" {
+			named = allKinds
+		} else if named[0] == nil {
+			return fmt.Errorf("%.64q is not a kind of object that headroom models", spelling)
+		}
+		for _, k := range named {
+			for _, name := range names {
+				s.references = append(s.references, reference{kind: k, name: name})
+			}
+		}
+	}
+	return nil
+}
+
+func (s *selection) checkFields() error {
+	for _, requirement := range s.fields.Requirements() {
+		for _, ref := range s.references {
+			if !fieldsOf(&object{kind: ref.kind}).Has(requirement.Field) {
+				return fmt.Errorf("--field-selector on %.64q of %s is not understood; name the objects", requirement.Field, ref.kind.plural())
+			}
+		}
+	}
+	return nil
+}
+
+// otherThan returns the first kind that is named and is not among those given, or nil.
+func (s *selection) otherThan(allowed ...*kind) *kind {
+	for _, ref := range s.references {
+		if !slices.Contains(allowed, ref.kind) {
+			return ref.kind
+		}
+	}
+	return nil
+}
+
+// find returns the objects in kubectl's order. A name that does not exist fails the run, and the rest are still returned.
+func (s *selection) find(r *run) []*object {
+	var found []*object
+	for _, ref := range s.references {
+		namespace, err := r.namespaceFor(ref.kind, ref.namespace)
+		if s.allNamespaces && ref.name == "" {
+			namespace = ""
+		}
+		switch {
+		case err != nil:
+			r.fail(err)
+		case ref.name == "":
+			found = append(found, s.matching(r, ref.kind, namespace)...)
+		default:
+			if o := r.named(ref.kind, namespace, ref.name); o == nil && !s.ignoreMissing {
+				r.fail(refusef("Error from server (NotFound): %s %q not found", ref.kind.plural(), ref.name))
+			} else if o != nil && !slices.ContainsFunc(found, func(other *object) bool { return other.kind == o.kind && byName(o, other) == 0 }) {
+				found = append(found, o)
+			}
+		}
+	}
+	return found
+}
+
+func (s *selection) matching(r *run, k *kind, namespace string) []*object {
+	if k.shelf == nil {
+		return nil
+	}
+	if !k.shelf.complete(r.cluster, namespace) {
+		r.doubt(cluster.MissingObjects, k.plural())
+	}
+	found := slices.DeleteFunc(k.shelf.list(r, k, namespace, ""), func(o *object) bool {
+		return !s.labels.Matches(r.labelsOf(o)) || !s.fields.Empty() && !s.fields.Matches(fieldsOf(o))
+	})
+	slices.SortStableFunc(found, byName)
+	return found
+}
+
+// namespaceFor returns the namespace of an object whose manifest may state one.
+func (r *run) namespaceFor(k *kind, stated string) (string, error) {
+	switch {
+	case k.clusterWide:
+		return "", nil
+	case r.namespaceGiven && stated != "" && stated != r.namespace:
+		return "", refusef("error: the namespace from the provided object %q does not match the namespace %q. "+
+			"You must pass '--namespace=%s' to perform this operation.", stated, r.namespace, stated)
+	}
+	return cmp.Or(stated, r.namespace), nil
+}
+
+// lookUp returns an object that the snapshot shows, or nil.
+func (r *run) lookUp(k *kind, namespace, name string) *object {
+	if k.shelf == nil {
+		return nil
+	}
+	if found := k.shelf.list(r, k, namespace, name); len(found) > 0 {
+		return found[0]
+	}
+	return nil
+}
+
+// named is lookUp, but takes the user's word for an object that the snapshot would not show.
+func (r *run) named(k *kind, namespace, name string) *object {
+	if o := r.lookUp(k, namespace, name); o != nil {
+		return o
+	}
+	assumed := &object{kind: k, namespace: namespace, name: name}
+	switch {
+	case k.shelf == nil:
+		r.passOver(assumed)
+	case k.shelf.complete(r.cluster, namespace) || r.deletedNamespaces[cmp.Or(namespace, name)]:
+		return nil
+	default:
+		r.doubt(cluster.MissingObjects, k.singular()+"/"+name)
+		r.notef("The snapshot holds no %s, so %s is taken to exist.", k.plural(), name)
+		if k == namespaces {
+			assumed.stored = newNamespace(name)
+		}
+	}
+	return assumed
+}
+
+// passOver accounts for an object of a kind that the cluster does not keep.
+func (r *run) passOver(o *object) {
+	if slices.Contains(kinds, o.kind) {
+		r.notef("Snapshots keep no %s, which play no part in scheduling.", o.kind.plural())
+		return
+	}
+	r.doubt(cluster.UnknownKinds, o.kind.name+" "+o.name)
+}
+
+// assumed reports whether nothing at all is known of the object.
+func (o *object) assumed() bool { return o.stored == nil && o.workload == nil && o.revision == nil }
+
+// labelsOf takes a workload that is known only from its pods to share their labels.
+func (r *run) labelsOf(o *object) labels.Set {
+	w := o.workload
+	switch {
+	case o.stored != nil:
+		return o.stored.GetLabels()
+	case o.revision != nil:
+		w = o.revision.Workload
+	case w == nil:
+		return nil
+	}
+	if template := r.plane.Template(w); template != nil {
+		return template.Labels
+	}
+	return nil
+}
+
+// fieldsOf has every field that can be selected, even for an object with only a kind.
+func fieldsOf(o *object) fields.Set {
+	set := fields.Set{"metadata.name": o.name, "metadata.namespace": o.namespace}
+	switch o.kind {
+	case nodes:
+		set["spec.unschedulable"] = fmt.Sprint(o.node != nil && o.node.Cordoned())
+	case pods:
+		set["spec.nodeName"], set["status.phase"] = "", ""
+		if o.pod != nil {
+			set["spec.nodeName"], set["status.phase"] = o.pod.NodeName(), string(phaseOf(o.pod))
+		}
+	}
+	return set
+}
+
+func phaseOf(pod *cluster.Pod) corev1.PodPhase {
+	switch {
+	case pod.Record != nil && (pod.Record.NodeName != "" || pod.Finished):
+		return pod.Record.Phase
+	case pod.Finished:
+		return corev1.PodFailed
+	case pod.Node == nil:
+		return corev1.PodPending
+	}
+	return corev1.PodRunning
+}
+
+// kindOfManifest makes up a kind for one that is not listed.
+func kindOfManifest(manifest loader.Manifest) *kind {
+	for _, k := range kinds {
+		if k.name == manifest.Kind && k.group == manifest.Group {
+			return k
+		}
+	}
+	return namespaced(manifest.Kind, manifest.Group, nil, strings.ToLower(manifest.Kind)+"s")
+}
+
+func (s *selection) names(k *kind) bool {
+	return slices.ContainsFunc(s.references, func(ref reference) bool { return ref.kind == k })
+}
+
+// each is the action that changes every chosen object, going on past one that is refused.
+func (s *selection) each(change func(*run, *object) error) action {
+	return func(r *run) error {
+		found := s.find(r)
+		if len(found) == 0 && r.OK {
+			r.notef("No object matches, so the step does nothing.")
+		}
+		for _, o := range found {
+			r.fail(change(r, o))
+		}
+		return nil
+	}
+}

@@ -1,0 +1,72 @@
+package analyzer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/disruption"
+	"headroom/loader"
+)
+
+// RehearseOptions has the commands to rehearse in Steps.
+type RehearseOptions struct {
+	Options
+}
+
+// Rehearse says what each of a list of kubectl commands would print and do. It executes none of them.
+func Rehearse(ctx context.Context, snapshot *loader.Snapshot, opts RehearseOptions) (*RehearseResult, error) {
+	if len(opts.Steps) == 0 {
+		return nil, errors.New("there is no step to rehearse: pass --runbook FILE or --run 'kubectl …'")
+	}
+	steps, err := parseSteps(opts.Options)
+	if err != nil {
+		return nil, err
+	}
+	opts.Steps = nil
+	s, err := openForLater(ctx, snapshot, opts.Options)
+	if err != nil {
+		return nil, err
+	}
+	result := &RehearseResult{Before: usableCapacity(s)}
+	firstNew, worst := len(s.cluster.Pods), disruption.Safe
+	var doubts []doubt
+	for _, step := range s.runSteps(steps) {
+		result.Steps = append(result.Steps, step.StepResult)
+		worst, doubts = max(worst, step.severity), append(doubts, step.doubts...)
+		if result.FirstProblem == 0 && step.severity >= disruption.Degraded {
+			result.FirstProblem = step.Number
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	result.Judgement, result.Pending = s.judge(worst, doubts), s.pendingAfterSteps(firstNew)
+	result.After, result.Nodes = usableCapacity(s), nodeCapacities(s)
+	result.Header = s.header("Rehearse")
+	return result, nil
+}
+
+// pendingAfterSteps lists first the pods that the steps created, which are those numbered from firstNew.
+func (s *session) pendingAfterSteps(firstNew int) []PendingPod {
+	type alike struct {
+		shape *cluster.Shape
+		pin   string
+	}
+	pending, messages := []PendingPod{}, map[alike]string{}
+	for _, pod := range slices.Concat(s.cluster.Pods[firstNew:], s.cluster.Pods[:firstNew]) {
+		if !pod.Waiting() {
+			continue
+		}
+		key, w := alike{pod.Shape, pod.Pin()}, pod.Workload()
+		if s.plane.Frozen {
+			messages[key] = "the control plane is down, so nothing schedules it"
+		} else if _, known := messages[key]; !known {
+			messages[key] = cmp.Or(s.plane.Scheduler.Message(pod), "it fits, but has not been retried")
+		}
+		pending = append(pending, PendingPod{w.Namespace, pod.Name, w.Kind + "/" + w.Name, messages[key], pod.Serial() < firstNew})
+	}
+	return pending
+}
