@@ -49,6 +49,16 @@ type PodOutcome struct {
 	// LosesData names its emptyDir volumes.
 	LosesData         []string `json:"losesData,omitempty"`
 	UnverifiedBecause []string `json:"unverifiedBecause,omitempty"`
+	// OnceDeleted is for a pod that an outage leaves Pending: what happens after someone deletes the failed Node objects.
+	OnceDeleted *LaterOutcome `json:"onceDeleted,omitzero"`
+}
+
+// LaterOutcome is what a further step does for a pod. Its fields are as in PodOutcome.
+type LaterOutcome struct {
+	Outcome Outcome `json:"outcome"`
+	To      string  `json:"to,omitzero"`
+	Pinned  bool    `json:"pinned,omitzero"`
+	Message string  `json:"message,omitzero"`
 }
 
 // Interruption is a workload that has no ready replica at some point.

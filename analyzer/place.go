@@ -25,6 +25,9 @@ type PlaceOptions struct {
 	Replicas int
 	// Max asks how many replicas fit without preempting any pod.
 	Max bool
+	// Survive, "node" or "zone", also asks whether the workloads still run after the loss of any one.
+	// With Max, the count is then the most that do.
+	Survive string
 }
 
 // Place says whether new workloads fit in the snapshot as it stands, and where the scheduler would put them.
@@ -61,7 +64,15 @@ func Place(ctx context.Context, snapshot *loader.Snapshot, opts PlaceOptions) (*
 		}
 		result.Workloads = append(result.Workloads, placement)
 	}
-	result.Judgement, result.After = s.judge(severity, doubtsOf(&aftermath)), usableCapacity(s)
+	doubts := doubtsOf(&aftermath)
+	if opts.Survive != "" {
+		survival, err := s.checkSurvival(result, arrivals, opts.Survive, &aftermath)
+		if err != nil {
+			return nil, err
+		}
+		severity, doubts = max(severity, survival.severity()), append(doubts, survival.doubts...)
+	}
+	result.Judgement, result.After = s.judge(severity, doubts), usableCapacity(s)
 	s.warnOfUnseenPolicies(arrivals)
 	result.Header = s.header("Place")
 	return result, ctx.Err()

@@ -12,6 +12,29 @@ type PlaceResult struct {
 	// Before and After are what an ordinary pod can use.
 	Before UsableCapacity `json:"before"`
 	After  UsableCapacity `json:"after"`
+	// Survival is set where it was asked for.
+	Survival *Survival `json:"survival,omitzero"`
+}
+
+// Survival is how the placed workloads take the loss of each node, or each zone.
+type Survival struct {
+	By    string `json:"by"`
+	Tried int    `json:"tried"`
+	// Reduced counts the losses after which replicas only wait for their node, while another is ready.
+	Reduced int `json:"reduced"`
+	// Losses has those that leave replicas without a place.
+	Losses []Loss `json:"losses"`
+}
+
+// Loss is a node or zone whose failure leaves replicas without a place.
+type Loss struct {
+	Name string `json:"name"`
+	Pods int    `json:"pods"`
+	// Workloads has those pods' workloads, as "namespace/Kind/name".
+	Workloads  []string `json:"workloads"`
+	QuorumLost bool     `json:"quorumLost"`
+	// Message says why one of them has no place.
+	Message string `json:"message"`
 }
 
 // Placement is where one workload's replicas go.

@@ -15,7 +15,19 @@ type survival struct {
 	tried int
 	// losses has those whose loss the workloads do not survive, in name order.
 	losses []loss
-	doubts []doubt
+	// reduced counts the others after which a replica waits for its node.
+	reduced int
+	doubts  []doubt
+}
+
+func (s *survival) severity() disruption.Severity {
+	switch {
+	case len(s.losses) > 0:
+		return disruption.Degraded
+	case s.reduced > 0:
+		return disruption.Reduced
+	}
+	return disruption.Safe
 }
 
 // loss is a node or zone whose failure leaves pods without a place.
@@ -57,7 +69,9 @@ func (s *session) survivesUntil(by string, matters func(*cluster.Workload) bool,
 		mark := s.cluster.Mark()
 		outage := survey.Outage(s.controlPlane(), nodes, true)
 		lost := s.lossOf(d, outage, matters)
+		waits := false
 		for _, fate := range outage.Fates {
+			waits = waits || fate.Severity == disruption.Reduced && matters(fate.Pod.Workload())
 			for _, raised := range fate.Doubts {
 				if !doubted[raised] {
 					doubted[raised] = true
@@ -66,10 +80,10 @@ func (s *session) survivesUntil(by string, matters func(*cluster.Workload) bool,
 			}
 		}
 		s.cluster.Undo(mark)
-		if lost.pod != "" {
-			if result.losses = append(result.losses, lost); enough(&lost) {
-				break
-			}
+		if lost.pod == "" {
+			result.reduced += oneIf(waits)
+		} else if result.losses = append(result.losses, lost); enough(&lost) {
+			break
 		}
 	}
 	return result, s.ctx.Err()

@@ -102,13 +102,16 @@ func outcomeNote(pod *analyzer.PodOutcome) string {
 	if len(pod.LosesData) > 0 {
 		notes = append(notes, "loses emptyDir "+someOf(pod.LosesData, 3))
 	}
-	if pod.Outcome == analyzer.Pending && pod.Pinned {
+	if pod.Outcome == analyzer.Pending && pod.Pinned && pod.OnceDeleted == nil {
 		notes = append(notes, "it can only wait for its node to return")
 	}
 	if pod.Message != "" {
 		notes = append(notes, pod.Message)
 	}
-	return strings.Join(notes, "; ")
+	if pod.OnceDeleted != nil {
+		notes = append(notes, "once the node is deleted, "+laterNote(pod))
+	}
+	return strings.ReplaceAll(strings.Join(notes, "; "), ".; ", "; ")
 }
 
 // losses says what a change destroys or interrupts, a sentence for each kind.

@@ -10,7 +10,7 @@ import (
 )
 
 func placeDocument(result *analyzer.PlaceResult) *render.Document {
-	doc := judgedDocument("Placement", result.Judgement, placeOutcome(result))
+	doc := judgedDocument("Placement", result.Judgement, placeOutcome(result)+survivalClause(result))
 	if !result.Max {
 		doc.Summary = append(doc.Summary, roomAfterwards(&result.Header, result.Before, result.After))
 	} else if len(result.Workloads) > 1 {
@@ -30,6 +30,9 @@ func placeDocument(result *analyzer.PlaceResult) *render.Document {
 		sectionOf(workloads),
 		sectionOf(outcomeTable("preempted", "Preempted pods", result.Preempted)),
 		sectionOf(fitTable(result.Workloads)),
+	}
+	if result.Survival != nil {
+		doc.Sections = slices.Insert(doc.Sections, 1, sectionOf(lossTable(result.Survival)))
 	}
 	return doc
 }

@@ -90,6 +90,10 @@ func documentOf(result analyzer.Result) (*render.Document, error) {
 		return placeDocument(result), nil
 	case *analyzer.DrainResult:
 		return drainDocument(result), nil
+	case *analyzer.DrainEachResult:
+		return drainEachDocument(result), nil
+	case *analyzer.OutageResult:
+		return outageDocument(result), nil
 	default:
 		return nil, fmt.Errorf("there is no report for a %T", result)
 	}

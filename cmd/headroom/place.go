@@ -22,7 +22,8 @@ Describe it with manifests (Helm or Kustomize output will do), as more of a work
 that the snapshot has, or by its requests alone.`,
 		Example: `  headroom place --demo --requests cpu=2,memory=4Gi --replicas 3
   headroom place --demo --requests cpu=2,memory=4Gi --max
-  headroom place --demo --like shop/deployment/api --replicas 3`,
+  headroom place --demo --like shop/deployment/api --replicas 3
+  headroom place --demo --requests cpu=2,memory=4Gi --replicas 3 --survive zone`,
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&files, "filename", "f", nil, "place the manifests in a `FILE`, a folder, or - for standard input (repeatable)")
@@ -31,9 +32,11 @@ that the snapshot has, or by its requests alone.`,
 	flags.StringVarP(&opts.Namespace, "namespace", "n", "", "`NAMESPACE` of the objects that name none (default \"default\")")
 	flags.IntVar(&opts.Replicas, "replicas", 0, "place `N` replicas of each workload, in place of its own number")
 	flags.BoolVar(&opts.Max, "max", false, "find how many replicas fit, and what runs out")
+	flags.StringVar(&opts.Survive, "survive", "", "also require that they outlive the loss of any one `node|zone`")
+	completeWords(cmd, "survive", "node", "zone")
 
 	return app.question(cmd, question{
-		tables: []string{"workloads", "preempted", "nodes"},
+		tables: []string{"workloads", "preempted", "nodes", "losses"},
 		ask: func(ctx context.Context, r *request) (analyzer.Result, error) {
 			if countChanged(cmd, "filename", "like", "requests") != 1 {
 				return nil, usageErrorf(cmd, "say what to place with one of -f FILE, --like NS/KIND/NAME and --requests cpu=2,memory=4Gi")

@@ -43,6 +43,7 @@ Exit codes: 0 safe, or an answer without a verdict; 1 degraded, blocked or refus
 		newCapacityCommand(app),
 		newPlaceCommand(app),
 		newDrainCommand(app),
+		newOutageCommand(app),
 		newVersionCommand(app),
 	)
 	root.SetIn(app.in)

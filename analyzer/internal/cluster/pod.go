@@ -188,6 +188,9 @@ func (p *Pod) count(sign int) {
 	}
 	if !p.Finished {
 		p.Shape.Live += sign
+		if p.Cause == Tainted {
+			p.Shape.Tainted += sign
+		}
 	}
 	if p.Active() {
 		p.Revision.Active += sign

@@ -126,12 +126,24 @@ func (p *Plane) update(pod *cluster.Pod, change func(*cluster.PodState)) {
 func (p *Plane) StartPods() bool {
 	started := take(p.Cluster, &p.starting)
 	for _, pod := range started {
-		if pod.Active() && !pod.Node.Dead() && !pod.Revision.Failing {
+		if pod.Active() && !pod.Node.Dead() && !pod.Revision.Failing && p.AwaitsVolume(pod) == "" {
 			p.update(pod, func(state *cluster.PodState) { state.Ready, state.Presumed = true, followsUnready(pod) })
 			p.touch(pod.Workload())
 		}
 	}
 	return len(started) > 0
+}
+
+// AwaitsVolume returns the claim that keeps a bound replacement from starting, or "". A disk that attaches to one node
+// stays with the old pod for as long as that is Terminating on a dead node.
+func (p *Plane) AwaitsVolume(pod *cluster.Pod) string {
+	if pod.Birth == nil || pod.Node == nil {
+		return ""
+	}
+	if old := pod.Birth.Replaces; old != nil && old.TakesRoom() && old.Node.Dead() {
+		return p.Scheduler.ExclusiveClaim(pod, old)
+	}
+	return ""
 }
 
 // followsUnready reports whether the pod replaces one that ran and was not ready, for a reason that may recur.
@@ -177,6 +189,9 @@ func (p *Plane) removeNow(pod *cluster.Pod) {
 	}
 	p.update(pod, func(state *cluster.PodState) { state.Gone = true })
 	p.releaseClaims(pod)
+	if next := pod.ReplacedBy; next != nil && next.Node != nil && !next.Ready && pod.Node != nil && pod.Node.Dead() {
+		cluster.Append(p.Cluster, &p.starting, next)
+	}
 	p.touch(pod.Workload())
 	p.releaseHeld()
 }

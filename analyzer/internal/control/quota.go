@@ -37,11 +37,12 @@ func (a *admitter) checkQuotas(shape *cluster.Shape) string {
 }
 
 // used adds up the pods that a quota covers now, and whatever its recorded status has beyond the snapshot's pods.
+// A terminating pod is charged only until its grace period ends.
 func (a *admitter) used(quota *corev1.ResourceQuota) corev1.ResourceList {
 	used, unseen := corev1.ResourceList{}, quota.Status.Used.DeepCopy()
 	for _, shape := range a.cluster.ShapesIn(quota.Namespace) {
 		for name, each := range a.charge(quota, shape) {
-			addTimes(used, name, each, shape.Live)
+			addTimes(used, name, each, shape.Live-shape.Tainted)
 			if _, recorded := unseen[name]; recorded {
 				addTimes(unseen, name, each, -shape.Recorded)
 			}

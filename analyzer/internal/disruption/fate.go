@@ -59,6 +59,9 @@ func (j *judge) follow(pod *cluster.Pod) Fate {
 		fate.Outcome, fate.Message, fate.Pinned = Pending, j.whyPending(latest), j.confined(latest)
 	case latest.Node != nil && latest.Node.Dead():
 		fate.Outcome, fate.Message = Pending, fmt.Sprintf("it is placed on %s, which is not ready, and never starts", latest.Node.Name)
+	case j.plane.AwaitsVolume(latest) != "":
+		fate.Outcome, fate.Message = Pending, fmt.Sprintf(
+			"its replacement cannot attach volume %s until the old node returns or is deleted", j.plane.AwaitsVolume(latest))
 	case latest == pod:
 		fate.Outcome, fate.To = Started, pod.Node
 	default:

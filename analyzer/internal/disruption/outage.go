@@ -60,10 +60,12 @@ func (s *Survey) Outage(p *control.Plane, nodes []*cluster.Node, brief bool) *Ou
 	o.Aftermath = j.conclude(nil)
 	o.SeverityOnceDeleted = o.Severity
 	if p.Frozen {
-		o.Severity, o.SeverityOnceDeleted = max(o.Severity, Degraded), max(o.Severity, Degraded)
+		o.Severity, o.SeverityOnceDeleted = Degraded, Degraded
 	} else {
-		o.tryDeleting(p, nodes, brief)
+		o.tryDeleting(p, nodes)
 	}
+	// Nobody can refuse a failure: a replacement that the API server refuses is a pod lost.
+	o.Severity, o.SeverityOnceDeleted = min(o.Severity, Degraded), min(o.SeverityOnceDeleted, Degraded)
 	return o
 }
 
@@ -109,7 +111,7 @@ func (j *judge) followStruck(pod *cluster.Pod, spared bool) Fate {
 
 // tryDeleting finds what deleting the Node objects would do for the pods that are Pending, and takes that back.
 // A pod that only waits for this step is no worse off than one that waits for its node.
-func (o *Outage) tryDeleting(p *control.Plane, nodes []*cluster.Node, brief bool) {
+func (o *Outage) tryDeleting(p *control.Plane, nodes []*cluster.Node) {
 	var waiting []*Fate
 	for i := range o.Fates[:o.OnFailedNodes] {
 		if o.Fates[i].Outcome == Pending {
@@ -124,7 +126,7 @@ func (o *Outage) tryDeleting(p *control.Plane, nodes []*cluster.Node, brief bool
 		p.DeleteNode(node)
 	}
 	p.Settle()
-	j := newJudge(p, since, brief)
+	j := newJudge(p, since, false)
 	j.trustsPins = true
 	for _, fate := range waiting {
 		j.add(j.follow(fate.Pod))

@@ -159,3 +159,24 @@ func (s *Scheduler) leftoversOn(node string) []attachment {
 	}
 	return leftovers[node]
 }
+
+// ExclusiveClaim returns a claim of both pods' whose volume attaches to one node at a time, or "".
+func (s *Scheduler) ExclusiveClaim(a, b *cluster.Pod) string {
+	c, volumes := s.cluster, a.Shape.Object.Spec.Volumes
+	for i := range volumes {
+		claim := c.Claims.Get(a.Shape.Namespace, a.ClaimName(&volumes[i]))
+		if claim == nil || !slices.ContainsFunc(b.Shape.Object.Spec.Volumes, func(v corev1.Volume) bool { return b.ClaimName(&v) == claim.Name }) {
+			continue
+		}
+		volume := c.Volumes.Get("", claim.Spec.VolumeName)
+		if volume == nil || slices.Contains(volume.Spec.AccessModes, corev1.ReadWriteMany) || slices.Contains(volume.Spec.AccessModes, corev1.ReadOnlyMany) {
+			continue
+		}
+		attached, attaches := volumeAttachment(&volume.Spec.PersistentVolumeSource)
+		driver := c.CSIDrivers.Get("", attached.driver)
+		if attaches && (driver == nil || driver.Spec.AttachRequired == nil || *driver.Spec.AttachRequired) {
+			return claim.Name
+		}
+	}
+	return ""
+}

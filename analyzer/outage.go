@@ -1,0 +1,129 @@
+package analyzer
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/disruption"
+	"headroom/loader"
+)
+
+// OutageOptions says which nodes fail. With none of its own fields set, each node fails in turn, and then each zone.
+type OutageOptions struct {
+	Options
+	// Nodes or Selector chooses nodes, by name or by label. Without Each they fail together.
+	Nodes    []string
+	Selector string
+	// Each is "node", "zone", "pool", "role" or "label=KEY": each such group of the chosen nodes, or of all, fails in turn.
+	Each string
+}
+
+// Outage says what happens when nodes fail without warning. Budgets and kubectl's filters play no part in that.
+func Outage(ctx context.Context, snapshot *loader.Snapshot, opts OutageOptions) (*OutageResult, error) {
+	s, err := openForLater(ctx, snapshot, opts.Options)
+	if err != nil {
+		return nil, err
+	}
+	result, err := outageOf(s, opts)
+	if err != nil {
+		return nil, err
+	}
+	result.Header = s.header("Outage")
+	return result, nil
+}
+
+// outageOf answers for a session that is as it was opened, and leaves it so. The result has no header.
+func outageOf(s *session, opts OutageOptions) (*OutageResult, error) {
+	if opts.Each == "" && (len(opts.Nodes) > 0 || opts.Selector != "") {
+		return s.failTogether(opts)
+	}
+	domains, err := sweptDomains(s.cluster, opts.Nodes, opts.Selector, cmp.Or(opts.Each, "node"))
+	if err != nil {
+		return nil, err
+	}
+	limits := map[string]int{cmp.Or(opts.Each, "node"): listLimit(len(domains))}
+	// A cluster in one zone never set out to survive its loss.
+	if zones, _ := domainsOf(s.cluster.Nodes, "zone"); opts.Each == "" && len(zones) > 1 {
+		// Zones take longest, so they start first.
+		domains, limits["zone"] = append(zones, domains...), listLimit(len(zones))
+	}
+	survey := disruption.TakeSurvey(s.cluster)
+	trials, err := sweep(s, len(domains), nil, func(s *session, i int) trial {
+		d := domains[i]
+		return s.outageTrial(d, survey.Outage(s.controlPlane(), d.in(s.cluster), true), limits[d.by])
+	})
+	if err != nil {
+		return nil, err
+	}
+	result := &OutageResult{Pods: []PodOutcome{}}
+	result.Scenarios, result.Judgement = s.rank(trials)
+	s.warnOfUnseenBudgets()
+	return result, nil
+}
+
+func (s *session) failTogether(opts OutageOptions) (*OutageResult, error) {
+	nodes, err := chosenNodes(s.cluster, opts.Nodes, opts.Selector)
+	if err != nil {
+		return nil, err
+	}
+	if dead := slices.DeleteFunc(slices.Clone(nodes), func(node *cluster.Node) bool { return !node.Dead() }); len(dead) > 0 {
+		s.warn(Warning{Code: "already-down", Message: "Already down, so that a failure changes nothing there: " + someOf(nodeNames(dead)) + "."})
+	}
+	defer s.cluster.Undo(s.cluster.Mark())
+	result := &OutageResult{Pods: []PodOutcome{}, Before: new(usableCapacity(s))}
+	outage := disruption.TakeSurvey(s.cluster).Outage(s.controlPlane(), nodes, false)
+	for i := range outage.Fates {
+		if fate := &outage.Fates[i]; i < outage.OnFailedNodes || fate.Severity != disruption.Safe {
+			result.Pods = append(result.Pods, s.outcomeInOutage(outage, fate))
+		}
+	}
+	names := nodeNames(nodes)
+	chosen := domain{name: cmp.Or(opts.Selector, strings.Join(names, ",")), nodes: names}
+	result.Scenarios, result.Judgement = s.rank([]trial{s.outageTrial(chosen, outage, math.MaxInt)})
+	result.After = new(usableCapacity(s))
+	s.warnOfUnseenBudgets()
+	return result, s.ctx.Err()
+}
+
+func (s *session) outageTrial(d domain, outage *disruption.Outage, limit int) trial {
+	t := s.trialOf(d, &outage.Aftermath, limit, func(fate *disruption.Fate) PodOutcome { return s.outcomeInOutage(outage, fate) })
+	t.QuorumLost, t.VerdictOnceDeleted = outage.QuorumLost, verdicts[outage.SeverityOnceDeleted]
+	for _, breach := range outage.Breaches {
+		budget := breach.Budget.Object
+		t.BelowBudget = append(t.BelowBudget, BudgetBreach{budget.Namespace, budget.Name, breach.Desired, breach.Lowest, breach.Settled})
+	}
+	slices.SortStableFunc(t.BelowBudget, func(a, b BudgetBreach) int { return max(0, b.Desired-b.Settled) - max(0, a.Desired-a.Settled) })
+	t.BelowBudget = cut(t.BelowBudget, limit, &t.Omitted)
+	return t
+}
+
+func (s *session) outcomeInOutage(outage *disruption.Outage, fate *disruption.Fate) PodOutcome {
+	outcome := s.podOutcome(fate)
+	if fate.Pod.Node != nil && fate.Pod.Node.Dead() {
+		outcome.Node = fate.Pod.Node.Name
+	}
+	if second, found := outage.OnceDeleted[fate.Pod]; found {
+		outcome.OnceDeleted = &LaterOutcome{Outcome: Outcome(second.Outcome), Pinned: second.Pinned, Message: second.Message}
+		if second.To != nil {
+			outcome.OnceDeleted.To = second.To.Name
+		}
+	}
+	return outcome
+}
+
+// warnOfUnseenBudgets raises no doubt: no budget holds a failure back.
+func (s *session) warnOfUnseenBudgets() {
+	code := string(cluster.MissingBudgets)
+	budgets := s.cluster.BudgetObjects
+	if !slices.ContainsFunc(s.cluster.Workloads, func(w *cluster.Workload) bool { return budgets.Held(w.Namespace) }) &&
+		!slices.ContainsFunc(s.warnings, func(w Warning) bool { return w.Code == code }) {
+		s.warn(Warning{
+			Code: code, Remedy: doubtWording[cluster.MissingBudgets].Remedy,
+			Message: "The snapshot holds no disruption budgets, so it cannot show which workloads fall below theirs.",
+		})
+	}
+}

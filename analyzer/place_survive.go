@@ -1,0 +1,65 @@
+package analyzer
+
+import (
+	"fmt"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/disruption"
+)
+
+// among returns a test for the workloads that the arrivals' pods belong to.
+func among(arrivals ...*arrival) func(*cluster.Workload) bool {
+	own := map[*cluster.Workload]bool{}
+	for _, a := range arrivals {
+		own[a.workload] = true
+		for _, pod := range a.copies {
+			own[pod.Workload()] = true
+		}
+	}
+	return func(w *cluster.Workload) bool { return own[w] }
+}
+
+// checkSurvival adds to a result how the placed workloads take the loss of each node or zone.
+func (s *session) checkSurvival(result *PlaceResult, arrivals []*arrival, by string, aftermath *disruption.Aftermath) (survival, error) {
+	found, err := s.survives(by, among(arrivals...))
+	if err != nil {
+		return found, err
+	}
+	result.Survival = &Survival{By: by, Tried: found.tried, Reduced: found.reduced, Losses: []Loss{}}
+	for _, l := range found.losses {
+		result.Survival.Losses = append(result.Survival.Losses, Loss{l.name, l.noRoom + l.stranded, l.workloads, l.quorumLost, l.message})
+	}
+	for i, a := range arrivals {
+		if placement := &result.Workloads[i]; placement.Placed > placement.Replicas && err == nil {
+			err = s.keepSurvivable(a, placement, by, aftermath)
+		}
+	}
+	return found, err
+}
+
+// keepSurvivable lowers the most replicas that fit to the most that also survive, by bisection.
+// It never goes below the size that was asked for.
+func (s *session) keepSurvivable(a *arrival, placement *Placement, by string, aftermath *disruption.Aftermath) error {
+	plane, most := s.controlPlane(), placement.Placed
+	survived, failed, message := s.placementOf(a, aftermath), most+1, placement.Message
+	for size := most; survived.Placed+1 < failed; size = (survived.Placed + failed) / 2 {
+		mark, grown := s.cluster.Mark(), *a
+		grown.grow(plane, size-a.replicas)
+		plane.Settle()
+		tried := s.placementOf(&grown, aftermath)
+		found, err := s.survivesUntil(by, among(&grown), func(*loss) bool { return true })
+		s.cluster.Undo(mark)
+		switch {
+		case err != nil:
+			return err
+		case len(found.losses) > 0:
+			failed, message = size, fmt.Sprintf("one more would not survive the loss of %s: %s", found.losses[0].name, found.losses[0].message)
+		case tried.Placed < size:
+			failed = size
+		default:
+			survived = tried
+		}
+	}
+	placement.Placed, placement.Placements, placement.Message = survived.Placed, survived.Placements, message
+	return nil
+}

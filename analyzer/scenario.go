@@ -1,0 +1,134 @@
+package analyzer
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/disruption"
+)
+
+// trial is a scenario, with what the judgement of a whole sweep needs of it.
+type trial struct {
+	Scenario
+	severity disruption.Severity
+	doubts   []doubt
+}
+
+// listLimit is how long each of a scenario's lists may be, so that a sweep's result stays small however many it has.
+func listLimit(scenarios int) int {
+	const inAll, fewest = 10_000, 3
+	return max(fewest, inAll/max(1, scenarios))
+}
+
+// sweptDomains groups the chosen nodes, or all of them where none is chosen.
+func sweptDomains(c *cluster.Cluster, names []string, selector, by string) ([]domain, error) {
+	nodes := c.Nodes
+	if len(names) > 0 || selector != "" {
+		var err error
+		if nodes, err = chosenNodes(c, names, selector); err != nil {
+			return nil, err
+		}
+	}
+	domains, err := domainsOf(nodes, by)
+	if err != nil {
+		return nil, fmt.Errorf("--each %s: %w", by, err)
+	}
+	return domains, nil
+}
+
+// trialOf sums up an aftermath, while the cluster is as the change left it.
+func (s *session) trialOf(d domain, aftermath *disruption.Aftermath, limit int, outcomeOf func(*disruption.Fate) PodOutcome) trial {
+	t := trial{severity: aftermath.Severity, doubts: doubtsOf(aftermath)}
+	t.Scenario = Scenario{
+		Name: d.name, By: d.by, Nodes: d.nodes, Judgement: s.judgeQuietly(t.severity, t.doubts),
+		Moved: aftermath.Count(disruption.Moved), Pending: aftermath.Count(disruption.Pending),
+		Lost: aftermath.Count(disruption.Lost), Blocked: aftermath.Count(disruption.Blocked),
+		NeededFlags: []string{}, Setbacks: []Setback{}, BelowBudget: []BudgetBreach{}, Down: len(aftermath.Interrupted),
+	}
+	for i := range aftermath.Fates {
+		t.Pinned += oneIf(aftermath.Fates[i].Pinned)
+		t.Preempted += oneIf(aftermath.Fates[i].PreemptedBy != nil)
+	}
+	interrupted := interruptionsOf(aftermath)
+	for _, workload := range interrupted {
+		t.StayDown += oneIf(workload.Lasting)
+	}
+	slices.SortStableFunc(interrupted, func(a, b Interruption) int {
+		return cmp.Or(oneIf(b.Lasting)-oneIf(a.Lasting), b.Replicas-a.Replicas)
+	})
+	t.Interrupted = cut(interrupted, limit, &t.Omitted)
+	for _, group := range cut(setbacksOf(aftermath), limit, &t.Omitted) {
+		setback := Setback{outcomeOf(group.first), group.pods}
+		setback.Message = s.wordedFate(group.first)
+		t.Setbacks = append(t.Setbacks, setback)
+	}
+	return t
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// cut keeps the head of a list, and adds the length of the rest to a count.
+func cut[T any](list []T, limit int, omitted *int) []T {
+	if len(list) <= limit {
+		return list
+	}
+	*omitted += len(list) - limit
+	return slices.Clone(list[:limit])
+}
+
+type fateGroup struct {
+	first *disruption.Fate
+	pods  int
+}
+
+// setbacksOf groups the fates that lower the verdict, worst first.
+func setbacksOf(aftermath *disruption.Aftermath) []fateGroup {
+	type likeness struct {
+		workload *cluster.Workload
+		outcome  disruption.Outcome
+		severity disruption.Severity
+		pinned   bool
+	}
+	var groups []fateGroup
+	places := map[likeness]int{}
+	for i := range aftermath.Fates {
+		fate := &aftermath.Fates[i]
+		if fate.Severity == disruption.Safe {
+			continue
+		}
+		key := likeness{fate.Pod.Workload(), fate.Outcome, fate.Severity, fate.Pinned}
+		at, listed := places[key]
+		if !listed {
+			at, places[key] = len(groups), len(groups)
+			groups = append(groups, fateGroup{first: fate})
+		}
+		groups[at].pods++
+	}
+	slices.SortStableFunc(groups, func(a, b fateGroup) int {
+		return cmp.Or(cmp.Compare(b.first.Severity, a.first.Severity), b.pods-a.pods)
+	})
+	return groups
+}
+
+// rank puts the worst scenario first, and judges them all together. Equals keep their order.
+func (s *session) rank(trials []trial) ([]Scenario, Judgement) {
+	slices.SortStableFunc(trials, func(a, b trial) int {
+		return cmp.Or(
+			cmp.Compare(b.severity, a.severity), oneIf(b.QuorumLost)-oneIf(a.QuorumLost), b.Blocked-a.Blocked, b.StayDown-a.StayDown,
+			(b.Lost+b.Pending-b.Pinned)-(a.Lost+a.Pending-a.Pinned), b.Preempted-a.Preempted, b.Pinned-a.Pinned, b.Down-a.Down)
+	})
+	scenarios, severity := make([]Scenario, len(trials)), disruption.Safe
+	var doubts []doubt
+	for i := range trials {
+		scenarios[i], severity = trials[i].Scenario, max(severity, trials[i].severity)
+		doubts = append(doubts, trials[i].doubts...)
+	}
+	return scenarios, s.judge(severity, doubts)
+}

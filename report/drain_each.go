@@ -1,0 +1,46 @@
+package report
+
+import (
+	"strings"
+
+	"headroom/analyzer"
+	"headroom/report/internal/render"
+)
+
+func drainEachDocument(result *analyzer.DrainEachResult) *render.Document {
+	type row = analyzer.Scenario
+	scenarios, noun := result.Scenarios, "node"
+	if len(scenarios) > 0 {
+		noun = groupNoun(scenarios[0].By)
+	}
+	doc := judgedDocument("Drain of each "+noun, result.Judgement, drainEachOutcome(scenarios, noun))
+	doc.Summary = naming([]namedList{
+		{"The drain never finishes", scenariosWhere(scenarios, withVerdict(analyzer.Blocked))},
+		{"The API server refuses a replacement", scenariosWhere(scenarios, withVerdict(analyzer.Refused))},
+		{"It finishes, but pods are lost, preempted or left without a node", scenariosWhere(scenarios, withVerdict(analyzer.Degraded))},
+		{"Some replicas wait for their node to return", scenariosWhere(scenarios, withVerdict(analyzer.Reduced))},
+	})
+	doc.Summary = append(doc.Summary, "Each is drained on its own, with the flags that it needs.")
+	doc.Summary = append(doc.Summary, omissions(scenarios)...)
+
+	table := scenarioTable(scenarios,
+		countColumn("blocked", "Blocked", func(s *row) int { return s.Blocked }),
+		proseColumn("needed_flags", "Needs", func(s *row) string { return strings.Join(s.NeededFlags, " ") }),
+		proseColumn("worst", "Worst", worstSetback).wide(),
+	)
+	down := downTable(scenarios)
+	doc.MainTable, down.Detail = table.Name, true
+	doc.Sections = []render.Section{sectionOf(table), sectionOf(setbackTable("What holds them, and what it costs", scenarios)), sectionOf(down)}
+	return doc
+}
+
+func drainEachOutcome(scenarios []analyzer.Scenario, noun string) string {
+	switch free := len(scenariosWhere(scenarios, withVerdict(analyzer.Safe, analyzer.Reduced))); {
+	case free == len(scenarios) && free > 1:
+		return "any one of the " + plural(free, noun) + " can be drained"
+	case free == 0:
+		return "no " + noun + " can be drained without harm"
+	default:
+		return number(free) + " of " + plural(len(scenarios), noun) + " can be drained without harm"
+	}
+}

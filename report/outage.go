@@ -1,0 +1,157 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"headroom/analyzer"
+	"headroom/report/internal/render"
+)
+
+func outageDocument(result *analyzer.OutageResult) *render.Document {
+	if result.Before != nil && result.After != nil && len(result.Scenarios) == 1 {
+		return chosenOutageDocument(result)
+	}
+	scenarios := result.Scenarios
+	doc := judgedDocument("Outages", result.Judgement, survivalOutcome(scenarios))
+	doc.Summary = naming([]namedList{
+		{"The control plane loses its quorum, and nothing is rescheduled, without", scenariosWhere(scenarios, func(s *analyzer.Scenario) bool { return s.QuorumLost })},
+		{"Deleting the failed nodes mends the loss of", scenariosWhere(scenarios, func(s *analyzer.Scenario) bool {
+			return s.Verdict == analyzer.Degraded && s.VerdictOnceDeleted != analyzer.Degraded
+		})},
+	})
+	if len(scenariosWhere(scenarios, withVerdict(analyzer.Safe, analyzer.Reduced))) > 0 {
+		doc.Summary = append(doc.Summary, "To survive is to get every pod back, but for replicas that wait for their node while another runs. "+replacementDelay)
+	}
+	doc.Summary = append(doc.Summary, omissions(scenarios)...)
+	table := outageTable(scenarios)
+	doc.MainTable = table.Name
+	doc.Sections = []render.Section{
+		sectionOf(table), sectionOf(setbackTable("Pods that do not come back", scenarios)), sectionOf(downTable(scenarios)), sectionOf(breachTable(scenarios)),
+	}
+	return doc
+}
+
+const replacementDelay = "With the default tolerations, pods are replaced about six minutes after a failure."
+
+// survivalOutcome is the one-line answer: "the cluster survives the loss of any one node, but not of zone-a (1 of 3 zones)".
+func survivalOutcome(scenarios []analyzer.Scenario) string {
+	tried, fatal := map[string]int{}, map[string][]string{}
+	for i := range scenarios {
+		s := &scenarios[i]
+		if tried[s.By]++; s.Verdict != analyzer.Safe && s.Verdict != analyzer.Reduced {
+			fatal[s.By] = append(fatal[s.By], s.Name)
+		}
+	}
+	var survived, failed []string
+	for _, by := range slices.Sorted(maps.Keys(tried)) {
+		if len(fatal[by]) == 0 {
+			survived = append(survived, "any one "+groupNoun(by))
+		} else {
+			failed = append(failed, someOfAll(fatal[by], tried[by], groupNoun(by)))
+		}
+	}
+	switch good, bad := strings.Join(survived, " or "), strings.Join(failed, " or of "); {
+	case len(scenarios) == 0:
+		return "there is no node to lose"
+	case bad == "":
+		return "the cluster survives the loss of " + good
+	case good == "":
+		return "the cluster does not survive the loss of " + bad
+	default:
+		return "the cluster survives the loss of " + good + ", but not of " + bad
+	}
+}
+
+// someOfAll is "2 of 9 nodes (a and b)", or "any of the 9 nodes".
+func someOfAll(names []string, all int, noun string) string {
+	switch {
+	case all == 1:
+		return noun + " " + names[0]
+	case len(names) == all:
+		return "any of the " + plural(all, noun)
+	}
+	return number(len(names)) + " of " + plural(all, noun) + " (" + someOf(names, 3) + ")"
+}
+
+func outageTable(scenarios []analyzer.Scenario) render.Table {
+	type row = analyzer.Scenario
+	return scenarioTable(scenarios,
+		countColumn("down", "Workloads down", func(s *row) int { return s.Down }).wide(),
+		countColumn("stay_down", "Stay down", func(s *row) int { return s.StayDown }).wide(),
+		cellColumn("verdict_once_deleted", "Once deleted", render.Text, func(s *row) render.Cell { return verdictCell(s.VerdictOnceDeleted) }).wide(),
+		proseColumn("worst", "Worst", func(s *row) string {
+			if s.QuorumLost {
+				return "the control plane loses its quorum"
+			}
+			return worstSetback(s)
+		}),
+	)
+}
+
+func chosenOutageDocument(result *analyzer.OutageResult) *render.Document {
+	scenario := &result.Scenarios[0]
+	nodes := someOf(scenario.Nodes, 3)
+	outcome := "without " + nodes + ", " + cmp.Or(fateCounts(result.Pods), "no pod has to move")
+	if scenario.QuorumLost {
+		outcome = "without " + nodes + " the control plane loses its quorum, and nothing is rescheduled"
+	}
+	if scenario.StayDown > 0 {
+		outcome += ", which leaves " + plural(scenario.StayDown, "workload") + " down"
+	}
+	doc := judgedDocument("Outage of "+nodes, result.Judgement, outcome)
+	if freed := podsWhere(result.Pods, func(p *analyzer.PodOutcome) bool {
+		return p.OnceDeleted != nil && p.OnceDeleted.Outcome == analyzer.Moved
+	}); len(freed) > 0 {
+		doc.Summary = append(doc.Summary, "Once the failed "+agreeing(len(scenario.Nodes), "node is", "nodes are")+" deleted, "+
+			counted(len(freed), "more pod moves", "more pods move")+", and the verdict is "+string(scenario.VerdictOnceDeleted)+".")
+	}
+	if scenario.Moved > 0 {
+		doc.Summary = append(doc.Summary, replacementDelay)
+	}
+	doc.Summary = append(doc.Summary, roomAfterwards(&result.Header, *result.Before, *result.After))
+
+	pods := outcomeTable("pods", "Pods", result.Pods)
+	doc.MainTable, pods.Empty = pods.Name, "No pod runs there."
+	doc.Sections = []render.Section{
+		{Title: "What it costs", List: losses(result.Pods, scenario.Interrupted), Summary: true}, sectionOf(pods), sectionOf(breachTable(result.Scenarios)),
+	}
+	for _, table := range []render.Table{downTable(result.Scenarios), setbackTable("Pods that do not come back", result.Scenarios), outageTable(result.Scenarios)} {
+		table.Detail = true
+		doc.Sections = append(doc.Sections, sectionOf(table))
+	}
+	return doc
+}
+
+// laterNote finishes "once the node is deleted, …".
+func laterNote(pod *analyzer.PodOutcome) string {
+	switch later := pod.OnceDeleted; {
+	case later.Outcome == analyzer.Moved:
+		return "it moves to " + later.To
+	case later.Outcome == analyzer.Pending && later.Pinned:
+		return "its own rules still allow it no other"
+	case later.Outcome == analyzer.Pending && strings.HasPrefix(pod.Message, "0/"):
+		return "it still finds none"
+	case later.Outcome == analyzer.Pending:
+		return "it stays Pending: " + later.Message
+	default:
+		return later.Message
+	}
+}
+
+func breachTable(scenarios []analyzer.Scenario) render.Table {
+	type row = analyzer.BudgetBreach
+	return listTable("budgets", "Below their disruption budget", scenarios, func(s *analyzer.Scenario) []row { return s.BelowBudget },
+		textColumn("budget", "Budget", func(b *row) string { return qualified(b.Namespace, b.Name) }),
+		countColumn("desired", "Needs", func(b *row) int { return b.Desired }),
+		countColumn("lowest", "Falls to", func(b *row) int { return b.Lowest }),
+		cellColumn("settled", "Recovers to", render.Count, func(b *row) render.Cell {
+			if b.Settled < b.Desired {
+				return countCell(b.Settled).Toned(render.Bad)
+			}
+			return countCell(b.Settled)
+		}),
+	)
+}

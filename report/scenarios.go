@@ -1,0 +1,128 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"headroom/analyzer"
+	"headroom/report/internal/render"
+)
+
+// groupNoun is what one scenario of a sweep is called.
+func groupNoun(by string) string {
+	if key, isLabel := strings.CutPrefix(by, "label="); isLabel {
+		return key + " value"
+	}
+	return by
+}
+
+// scenariosWhere names the scenarios that pass a test, in their order.
+func scenariosWhere(scenarios []analyzer.Scenario, test func(*analyzer.Scenario) bool) []string {
+	var names []string
+	for i := range scenarios {
+		if test(&scenarios[i]) {
+			names = append(names, scenarios[i].Name)
+		}
+	}
+	return names
+}
+
+func withVerdict(verdicts ...analyzer.Verdict) func(*analyzer.Scenario) bool {
+	return func(s *analyzer.Scenario) bool { return slices.Contains(verdicts, s.Verdict) }
+}
+
+// omissions says how to see what a large sweep left out.
+func omissions(scenarios []analyzer.Scenario) []string {
+	if !slices.ContainsFunc(scenarios, func(s analyzer.Scenario) bool { return s.Omitted > 0 }) {
+		return nil
+	}
+	return []string{"With so much to list, only the worst of each scenario is: choose one with --node or -l to see it all."}
+}
+
+// scenarioTable has a row for each scenario, with a question's own columns after the common ones.
+func scenarioTable(scenarios []analyzer.Scenario, own ...column[analyzer.Scenario]) render.Table {
+	type row = analyzer.Scenario
+	return tableOf("scenarios", "Scenarios", scenarios, append([]column[row]{
+		textColumn("by", "Each", func(s *row) string { return s.By }).wide(),
+		textColumn("name", "Name", func(s *row) string { return s.Name }),
+		countColumn("nodes", "Nodes", func(s *row) int { return len(s.Nodes) }).spare(2).
+			wideIf(!slices.ContainsFunc(scenarios, func(s row) bool { return len(s.Nodes) > 1 })),
+		cellColumn("verdict", "Verdict", render.Text, func(s *row) render.Cell { return verdictCell(s.Verdict) }),
+		textColumn("unverified_because", "Unverified", func(s *row) string { return strings.Join(s.UnverifiedBecause, " ") }).wide(),
+		countColumn("moved", "Moved", func(s *row) int { return s.Moved }).spare(1),
+		countColumn("pending", "Pending", func(s *row) int { return s.Pending }),
+		countColumn("pinned", "Pinned", func(s *row) int { return s.Pinned }).wide(),
+		countColumn("lost", "Lost", func(s *row) int { return s.Lost }),
+		countColumn("preempted", "Preempted", func(s *row) int { return s.Preempted }).wide(),
+		cellColumn("quorum_lost", "Quorum lost", render.Text, func(s *row) render.Cell { return yesNoCell(s.QuorumLost) }).wide(),
+	}, own...)...)
+}
+
+// worstSetback is a few words on what gives a scenario its verdict.
+func worstSetback(s *analyzer.Scenario) string {
+	if len(s.Setbacks) == 0 {
+		return ""
+	}
+	worst := &s.Setbacks[0]
+	name, f := qualified(worst.Namespace, worst.Name), fates[rankOf(&worst.PodOutcome)]
+	down := slices.ContainsFunc(s.Interrupted, func(w analyzer.Interruption) bool {
+		return w.Lasting && w.Namespace == worst.Namespace && w.Kind+"/"+w.Name == worst.Workload
+	})
+	switch {
+	case worst.WaitsFor != "" && worst.Outcome == analyzer.NeverEvicted:
+		return "budget " + worst.WaitsFor + " holds it"
+	case down:
+		return qualified(worst.Namespace, worst.Workload) + " stays down"
+	case worst.PreemptedBy != "":
+		return name + " is preempted"
+	case worst.Pods > 1:
+		return plural(worst.Pods, "pod") + " of " + qualified(worst.Namespace, worst.Workload) + " " + f.many
+	}
+	return name + " " + f.one
+}
+
+// inScenario is an entry of one of a scenario's lists.
+type inScenario[T any] struct {
+	scenario string
+	entry    *T
+}
+
+// listTable lays out one list of every scenario. The scenario's name has a column where there are several.
+func listTable[T any](name, title string, scenarios []analyzer.Scenario, list func(*analyzer.Scenario) []T, own ...column[T]) render.Table {
+	var rows []inScenario[T]
+	for i := range scenarios {
+		entries := list(&scenarios[i])
+		for at := range entries {
+			rows = append(rows, inScenario[T]{scenarios[i].Name, &entries[at]})
+		}
+	}
+	columns := []column[inScenario[T]]{
+		textColumn("scenario", "Scenario", func(r *inScenario[T]) string { return r.scenario }).wideIf(len(scenarios) == 1),
+	}
+	for _, c := range own {
+		columns = append(columns, column[inScenario[T]]{c.Column, func(r *inScenario[T]) render.Cell { return c.cell(r.entry) }})
+	}
+	return tableOf(name, title, rows, columns...)
+}
+
+func setbackTable(title string, scenarios []analyzer.Scenario) render.Table {
+	type row = analyzer.Setback
+	return listTable("setbacks", title, scenarios, func(s *analyzer.Scenario) []row { return s.Setbacks },
+		textColumn("workload", "Workload", func(r *row) string { return qualified(r.Namespace, r.Workload) }),
+		countColumn("pods", "Pods", func(r *row) int { return r.Pods }),
+		textColumn("pod", "First pod", func(r *row) string { return r.Name }).wide(),
+		cellColumn("outcome", "Outcome", render.Text, func(r *row) render.Cell {
+			return render.String(string(r.Outcome)).Toned(fates[rankOf(&r.PodOutcome)].tone)
+		}).spare(1),
+		proseColumn("note", "Why", func(r *row) string { return outcomeNote(&r.PodOutcome) }),
+	)
+}
+
+func downTable(scenarios []analyzer.Scenario) render.Table {
+	type row = analyzer.Interruption
+	return listTable("interrupted", "Workloads that lose every replica", scenarios, func(s *analyzer.Scenario) []row { return s.Interrupted },
+		textColumn("workload", "Workload", func(w *row) string { return qualified(w.Namespace, w.Kind+"/"+w.Name) }),
+		countColumn("replicas", "Replicas", func(w *row) int { return w.Replicas }),
+		cellColumn("lasting", "Stays down", render.Text, func(w *row) render.Cell { return yesNoCell(w.Lasting) }),
+	)
+}
