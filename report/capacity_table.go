@@ -109,8 +109,9 @@ func podGroupTable(by string, groups []analyzer.CapacityGroup, view capacityView
 	if by == "pod" {
 		columns = append(columns, textColumn("node", "Node", func(g *row) string { return g.Node }))
 	}
-	for _, name := range view.resourcesOf(resourcesIn(groups, groupResources)) {
-		c := amountColumns[row]{name, groupResources}
+	names := view.resourcesOf(resourcesIn(groups, groupResources))
+	for _, name := range names {
+		c := amountColumns[row]{name, shortTitle(name, names), groupResources}
 		own := []column[row]{c.requests(), c.share().spare(2), c.limits().spare(1)}
 		switch {
 		case name == podSlots && by == "pod":
@@ -146,8 +147,9 @@ func withoutUsage(resources map[string]analyzer.Amounts) map[string]analyzer.Amo
 // accountColumns are the allocatable, requested and free amounts of nodes, or of groups of them.
 func accountColumns[R any](rows []R, view capacityView, of func(*R) map[string]analyzer.Amounts) []column[R] {
 	var columns []column[R]
-	for _, name := range view.resourcesOf(resourcesIn(rows, of)) {
-		c := amountColumns[R]{name, of}
+	names := view.resourcesOf(resourcesIn(rows, of))
+	for _, name := range names {
+		c := amountColumns[R]{name, shortTitle(name, names), of}
 		brief := name == podSlots && len(view.resources) == 0
 		own := []column[R]{
 			c.allocatable().spare(1).wideIf(brief), c.requests().spare(2).wideIf(brief), c.fullness().wideIf(brief), c.free(),
@@ -201,12 +203,12 @@ func (v capacityView) shows(name string) bool {
 
 // amountColumns makes the columns of one resource.
 type amountColumns[R any] struct {
-	name string
-	of   func(*R) map[string]analyzer.Amounts
+	name, title string
+	of          func(*R) map[string]analyzer.Amounts
 }
 
 func (c amountColumns[R]) column(key, title string, unit render.Unit, cell func(analyzer.Amounts) render.Cell) column[R] {
-	return cellColumn(columnKey(c.name)+"_"+key, resourceTitle(c.name)+" "+title, unit,
+	return cellColumn(columnKey(c.name)+"_"+key, c.title+" "+title, unit,
 		func(row *R) render.Cell { return cell(c.of(row)[c.name]) })
 }
 

@@ -90,3 +90,12 @@ func TestVerdictHeadline(t *testing.T) {
 		}
 	}
 }
+
+func TestVendorStaysInATitleThatWouldBeAmbiguous(t *testing.T) {
+	all := []string{cpu, "a.example/gpu", "b.example/gpu", "a.example/fpga", "a.example/cpu"}
+	for i, want := range []string{"CPU", "a.example/gpu", "b.example/gpu", "fpga", "a.example/cpu"} {
+		if got := shortTitle(all[i], all); got != want {
+			t.Errorf("%s: got %q, want %q", all[i], got, want)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -52,6 +53,15 @@ func resourceTitle(name string) string {
 		return "Storage"
 	}
 	return name
+}
+
+// shortTitle drops the vendor from a resource's title, unless another of the table's resources would then read the same.
+func shortTitle(name string, all []string) string {
+	short := path.Base(name)
+	if short == name || slices.ContainsFunc(all, func(other string) bool { return other != name && path.Base(other) == short }) {
+		return resourceTitle(name)
+	}
+	return short
 }
 
 // columnKey turns the name of a resource or a label into part of a CSV header.
