@@ -48,7 +48,7 @@ var doubtWording = map[cluster.DoubtCode]Warning{
 		Remedy:  "kubectl get pods -A -o json > pods.json",
 	},
 	cluster.MissingBudgets: {
-		Message: "The snapshot holds no disruption budgets, so evictions that a budget would hold back look free to go.",
+		Message: "The snapshot does not show the disruption budgets of %s, so evictions that a budget would hold back look free to go.",
 		Remedy:  "kubectl get poddisruptionbudgets -A -o json > budgets.json",
 	},
 	cluster.MissingVolumes: {

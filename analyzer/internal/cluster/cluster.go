@@ -113,6 +113,7 @@ func (c *Cluster) readPods() {
 	pods := make([]Pod, count)
 	c.Pods = make([]*Pod, 0, count)
 	shapes := map[*corev1.Pod]*Shape{}
+	var listed []*Pod
 	for record := range c.Snapshot.Pods() {
 		shape := shapes[record.Shared]
 		if shape == nil {
@@ -122,8 +123,7 @@ func (c *Cluster) readPods() {
 		pod := &pods[len(c.Pods)]
 		*pod = Pod{Name: record.Name, Shape: shape, Record: record, Revision: c.RevisionOf(shape, record.Name)}
 		if record.Origin != loader.FromObject {
-			// A listing does not show owners, and nearly every pod has one.
-			pod.Workload().Control, c.Listed = Recreated, true
+			listed = append(listed, pod)
 		}
 		state := recordedState(record)
 		state.Node = c.nodeByName[record.NodeName]
@@ -133,6 +133,8 @@ func (c *Cluster) readPods() {
 			node.Nominees = append(node.Nominees, pod)
 		}
 	}
+	c.Listed = len(listed) > 0
+	guessOwners(listed)
 }
 
 func recordedState(record *loader.Pod) PodState {

@@ -37,10 +37,19 @@ func (d *Denial) Message() string {
 			budget, status.Unscalable.Kind, status.Unscalable.Name)
 	case status.Expected == 0:
 		return fmt.Sprintf("disruption budget %s allows nothing, because none of its pods has a controller whose size it can read", budget)
-	case status.Desired >= status.Expected && status.Healthy >= status.Expected:
+	case status.Desired >= status.Expected && status.Healthy >= status.Expected && !missesPods(d.Budgets[0]):
 		return fmt.Sprintf("disruption budget %s needs %d healthy and has %d: it allows nothing even at full health", budget, status.Desired, status.Healthy)
 	}
 	return fmt.Sprintf("disruption budget %s needs %d healthy and has %d, and no other pod becomes ready", budget, status.Desired, status.Healthy)
+}
+
+// missesPods reports whether a pod under the budget was deleted and not replaced.
+func missesPods(budget *cluster.Budget) bool {
+	return slices.ContainsFunc(budget.Pods.Shapes, func(shape *cluster.Shape) bool {
+		return slices.ContainsFunc(shape.Pods, func(pod *cluster.Pod) bool {
+			return pod.Cause != cluster.NotDeleted && pod.Cause != cluster.Retired && pod.ReplacedBy == nil
+		})
+	})
 }
 
 // budgetsApply is false for a pod that has not started, has finished or is already terminating.
@@ -55,8 +64,13 @@ func Deny(c *cluster.Cluster, pod *cluster.Pod) (*Denial, []cluster.Doubt) {
 		return nil, nil
 	}
 	var doubts []cluster.Doubt
-	if !c.BudgetObjects.Held(pod.Shape.Namespace) {
-		doubts = append(doubts, cluster.Doubt{Code: cluster.MissingBudgets})
+	switch {
+	case pod.Listed() && c.Snapshot.Coverage().Partial:
+		doubts = append(doubts, cluster.Doubt{Code: cluster.MissingPods})
+	case pod.Listed():
+		doubts = append(doubts, cluster.Doubt{Code: cluster.MissingPodSpecs})
+	case !c.BudgetObjects.Held(pod.Shape.Namespace):
+		doubts = append(doubts, cluster.Doubt{Code: cluster.MissingBudgets, Subject: pod.Shape.Namespace})
 	}
 	if len(pod.Shape.Object.Spec.EvictionResponders) > 0 {
 		doubts = append(doubts, cluster.Doubt{Code: cluster.EvictionResponder})

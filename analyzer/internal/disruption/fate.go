@@ -136,7 +136,7 @@ func (j *judge) addDrained(entry *PodDrain) {
 	case entry.Stays && entry.Pod.Cause != cluster.NotDeleted:
 		// It was preempted, and is judged with the other victims.
 		return
-	case entry.Stays && entry.Pod.Shape.Mirror():
+	case entry.Stays && entry.Pod.Workload().Control == cluster.Static:
 		fate.Outcome, fate.Message = Stays, "it is a static pod, which kubectl leaves alone"
 	case entry.Stays:
 		fate.Outcome, fate.Message = Stays, "it belongs to a DaemonSet"

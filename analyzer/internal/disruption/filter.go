@@ -38,7 +38,7 @@ func (f Flags) Names() []string {
 func Filter(c *cluster.Cluster, pod *cluster.Pod) (needs Flags, stays bool) {
 	control := pod.Workload().Control
 	switch {
-	case pod.Shape.Mirror():
+	case control == cluster.Static:
 		return 0, true
 	case pod.Finished:
 		return 0, false
@@ -50,7 +50,7 @@ func Filter(c *cluster.Cluster, pod *cluster.Pod) (needs Flags, stays bool) {
 	if len(EmptyDirs(pod)) > 0 {
 		needs |= DeleteEmptyDirData
 	}
-	if pod.Workload().Kind == "Pod" && (pod.Record == nil || pod.Record.Origin == loader.FromObject) {
+	if pod.Workload().Kind == "Pod" && !pod.Listed() {
 		needs |= Force
 	}
 	return needs, false
@@ -59,7 +59,7 @@ func Filter(c *cluster.Cluster, pod *cluster.Pod) (needs Flags, stays bool) {
 // Orphaned reports whether the snapshot shows that a pod's DaemonSet does not exist.
 func Orphaned(c *cluster.Cluster, pod *cluster.Pod) bool {
 	w := pod.Workload()
-	return w.Control == cluster.PerNode && w.Object == nil && loader.Holds[appsv1.DaemonSet](c.Snapshot, w.Namespace)
+	return w.Control == cluster.PerNode && w.Object == nil && w.Kind != "Pod" && loader.Holds[appsv1.DaemonSet](c.Snapshot, w.Namespace)
 }
 
 // EmptyDirs returns the names of the volumes whose data goes with the pod.

@@ -1,0 +1,276 @@
+package analyzer
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	f "headroom/analyzer/internal/fixture"
+)
+
+type placeStory struct {
+	cluster, arrives []f.Part
+	opts             PlaceOptions
+
+	verdict Verdict
+	// placements, victims and message are those of the last workload.
+	placements map[string]int
+	victims    []string
+	message    string
+	doubts     []string
+}
+
+func runPlaceStories(t *testing.T, stories map[string]placeStory) {
+	t.Helper()
+	for name, story := range stories {
+		t.Run(name, func(t *testing.T) {
+			if story.arrives != nil {
+				story.opts.Manifests = f.Manifests(t, story.arrives...)
+			}
+			// A dump with no pods at all looks cut short.
+			system := f.Pod("done").In("kube-system").Phase(corev1.PodSucceeded)
+			result, err := Place(t.Context(), f.Load(t, append(slices.Clip(story.cluster), system)...), story.opts)
+			if err != nil {
+				t.Fatal(err)
+			}
+			last := result.Workloads[len(result.Workloads)-1]
+			if said := last.Message + last.Rejected; result.Verdict != story.verdict || !strings.Contains(said, story.message) {
+				t.Errorf("got %s with %q, want %s with %q", result.Verdict, said, story.verdict, story.message)
+			}
+			if diff := cmp.Diff(story.placements, last.Placements, cmpopts.EquateEmpty()); diff != "" {
+				t.Errorf("placements (-want +got):\n%s", diff)
+			}
+			if !slices.Equal(last.Victims, story.victims) || !slices.Equal(result.UnverifiedBecause, story.doubts) {
+				t.Errorf("victims %v and doubts %v, want %v and %v", last.Victims, result.UnverifiedBecause, story.victims, story.doubts)
+			}
+		})
+	}
+}
+
+func partsOf(parts ...f.Part) []f.Part { return parts }
+
+func TestPlaceCountsAsTheSchedulerDoes(t *testing.T) {
+	room := func(resources string) []f.Part { return partsOf(f.Node("a").Has(resources)) }
+	onA := map[string]int{"a": 1}
+	sidecarFirst := partsOf(f.Pod("p").Sidecar("cpu=100m").Init("cpu=500m").Requests("cpu=200m"))
+	runPlaceStories(t, map[string]placeStory{
+		"a sidecar, then an init container, request 600m": {cluster: room("cpu=600m"), arrives: sidecarFirst, verdict: Safe, placements: onA},
+		"and not 599m": {cluster: room("cpu=599m"), arrives: sidecarFirst, verdict: Degraded, message: "0/1 nodes are available: 1 Insufficient cpu."},
+		"with the init container first they request 500m": {
+			cluster: room("cpu=500m"), arrives: partsOf(f.Pod("p").Init("cpu=500m").Sidecar("cpu=100m").Requests("cpu=200m")), verdict: Safe, placements: onA,
+		},
+		"finished pods take nothing, not even a pod slot": {
+			cluster: append(room("pods=1"), f.Pod("old").Requests("cpu=4").On("a").Phase(corev1.PodFailed)),
+			arrives: partsOf(f.Pod("p").Requests("cpu=4")), verdict: Safe, placements: onA,
+		},
+		"a bound pod still pulling its image does": {
+			cluster: append(room("pods=1"), f.Pod("old").Requests("cpu=4").On("a").Phase(corev1.PodPending)),
+			arrives: partsOf(f.Pod("p").Requests("cpu=4")), verdict: Degraded, message: "1 Insufficient cpu, 1 Too many pods.",
+		},
+		"3145728e3, 608u and 128974848000m are valid quantities": {
+			cluster: room("cpu=3m,memory=3145728e3"), opts: PlaceOptions{Requests: "cpu=608u,memory=128974848000m", Max: true},
+			verdict: Safe, placements: map[string]int{"a": 3}, message: "Insufficient cpu",
+		},
+		"a resource that is not requested may be overcommitted": {
+			cluster: append(room("cpu=1"), f.Pod("old").Requests("cpu=2").On("a")), opts: PlaceOptions{Requests: "memory=1Gi"}, verdict: Safe, placements: onA,
+		},
+		"an extended resource": {
+			cluster: partsOf(f.Node("a").Has("example.com/gpu=2"), f.Node("b")), opts: PlaceOptions{Requests: "example.com/gpu=1", Replicas: 3},
+			verdict: Degraded, placements: map[string]int{"a": 2}, message: "2 Insufficient example.com/gpu",
+		},
+	})
+}
+
+func TestPlaceFilters(t *testing.T) {
+	const zone = corev1.LabelTopologyZone
+	zoned := func(more ...f.Part) []f.Part {
+		return append(partsOf(f.Node("a").Zone("z1"), f.Node("b").Zone("z1"), f.Node("c").Zone("z2")), more...)
+	}
+	sidecarPort := func(p *corev1.Pod) {
+		p.Spec.InitContainers[0].Ports = []corev1.ContainerPort{{ContainerPort: 1, HostPort: 9100}}
+	}
+	named := func(node string) func(*corev1.Pod) { return func(p *corev1.Pod) { p.Spec.NodeName = node } }
+	runPlaceStories(t, map[string]placeStory{
+		"each node gives its first reason": {
+			cluster: partsOf(f.Node("a").Cordoned(), f.Node("b").ControlPlane(), f.Node("c")), arrives: partsOf(f.Pod("p").Selects("gpu=true")),
+			verdict: Degraded,
+			message: "0/3 nodes are available: 1 node(s) didn't match Pod's node affinity/selector, 1 node(s) had untolerated taint(s), 1 node(s) were unschedulable.",
+		},
+		"an older version names the taint": {
+			cluster: partsOf(f.Node("a").Taint("gpu", corev1.TaintEffectNoSchedule).With(func(n *corev1.Node) { n.Status.NodeInfo.KubeletVersion = "v1.30.2" })),
+			arrives: partsOf(f.Pod("p")), verdict: Degraded, message: "had untolerated taint {gpu: }",
+		},
+		"a sidecar's port conflicts": {
+			cluster: partsOf(f.Node("a"), f.Pod("proxy").Sidecar("").With(sidecarPort).On("a")), arrives: partsOf(f.Pod("p").HostPort(9100)),
+			verdict: Degraded, message: "didn't have free ports",
+		},
+		"an init container's does not": {
+			cluster: partsOf(f.Node("a"), f.Pod("proxy").Init("").With(sidecarPort).On("a")), arrives: partsOf(f.Pod("p").HostPort(9100)),
+			verdict: Safe, placements: map[string]int{"a": 1},
+		},
+		"a full zone holds back a hard spread": {
+			cluster: zoned(f.Pod("hog").Requests("cpu=4").On("c")), arrives: partsOf(f.NewDeployment(f.Pod("web").Requests("cpu=1").Spreads(zone), 3)),
+			verdict: Degraded, placements: map[string]int{"a": 1}, message: "topology spread constraints",
+		},
+		"a running pod's anti-affinity repels": {
+			cluster: zoned(f.Pod("db").Avoids("p", zone).On("a")), arrives: partsOf(f.Pod("p")), verdict: Safe, placements: map[string]int{"c": 1},
+		},
+		"the first pod of a group drawn to itself starts anywhere": {
+			cluster: zoned(), arrives: partsOf(f.NewDeployment(f.Pod("web").Joins("web", corev1.LabelHostname), 3)),
+			verdict: Safe, placements: map[string]int{"a": 3},
+		},
+		"a pod waits for one later in the file": {
+			cluster: zoned(), arrives: partsOf(f.Pod("web").Joins("db", zone), f.Pod("db").Selects(zone+"=z2")), verdict: Safe, placements: map[string]int{"c": 1},
+		},
+		"a nominee of equal priority keeps its room": {
+			cluster: partsOf(f.Nodes("a"), f.Pod("next").Requests("cpu=3").With(func(p *corev1.Pod) { p.Status.NominatedNodeName = "a" })),
+			arrives: partsOf(f.Pod("p").Requests("cpu=2")), verdict: Degraded, message: "Insufficient cpu",
+		},
+		"nodeName skips the scheduler": {
+			cluster: partsOf(f.Node("a").ControlPlane().Cordoned()), arrives: partsOf(f.Pod("p").With(named("a"))), verdict: Safe, placements: map[string]int{"a": 1},
+		},
+		"but not the kubelet": {
+			cluster: partsOf(f.Node("a")), arrives: partsOf(f.Pod("p").Requests("cpu=5").With(named("a"))), verdict: Degraded, message: "OutOfcpu",
+		},
+		"a DaemonSet goes to every node that it tolerates": {
+			cluster: partsOf(f.Node("a").ControlPlane(), f.Node("b").Cordoned(), f.Node("c").Has("cpu=10m")),
+			arrives: partsOf(f.DaemonSet(f.Pod("agent").Requests("cpu=100m"))), verdict: Degraded, placements: map[string]int{"b": 1}, message: "1 Insufficient cpu",
+		},
+		"replicas spread by default": {
+			cluster: zoned(), opts: PlaceOptions{Requests: "cpu=10m", Replicas: 3}, verdict: Safe, placements: map[string]int{"a": 1, "b": 1, "c": 1},
+		},
+	})
+}
+
+func TestPlaceVolumes(t *testing.T) {
+	claiming := func(replicas int32, class string) f.Part {
+		return f.StatefulSet(f.Pod("db")).With(func(s *statefulSet) {
+			s.Object.Spec.Replicas, s.Object.Spec.VolumeClaimTemplates = &replicas, []corev1.PersistentVolumeClaim{*f.Claim("data", class)}
+		})
+	}
+	singlePod := f.BoundClaim("data", "")
+	singlePod[0].(*corev1.PersistentVolumeClaim).Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOncePod}
+	labelled := f.BoundClaim("data", "")
+	labelled[1].(*corev1.PersistentVolume).Labels = map[string]string{corev1.LabelFailureDomainBetaZone: "z2__z3"}
+	runPlaceStories(t, map[string]placeStory{
+		"twelve one-volume replicas do not fit on two nodes that attach five each": {
+			cluster: partsOf(f.Nodes("a", "b"), f.Raw{f.WaitingClass("disk", f.Driver), f.AttachLimit("a", 5), f.AttachLimit("b", 5)}),
+			arrives: partsOf(claiming(12, "disk")), verdict: Degraded, placements: map[string]int{"a": 5, "b": 5}, message: "2 node(s) exceed max volume count",
+		},
+		"each replica takes a local volume for itself": {
+			cluster: partsOf(f.Nodes("a", "b"), f.Raw{
+				f.WaitingClass("local", "kubernetes.io/no-provisioner"),
+				f.Volume("one", "local", corev1.LabelHostname+"=b"), f.Volume("two", "local", corev1.LabelHostname+"=b"),
+			}),
+			arrives: partsOf(claiming(3, "local")), verdict: Degraded, placements: map[string]int{"b": 2}, message: "didn't find available persistent volumes",
+		},
+		"a claim of no class is never bound": {
+			cluster: partsOf(f.Nodes("a")), arrives: partsOf(f.Pod("p").Mounts("data"), f.Raw{f.Claim("data", "")}),
+			verdict: Degraded, message: "unbound immediate",
+		},
+		"a claim that does not exist": {
+			cluster: partsOf(f.Nodes("a")), arrives: partsOf(f.Pod("p").Mounts("data")), verdict: Degraded, message: `persistentvolumeclaim "data" not found`,
+		},
+		"ReadWriteOncePod fails every node": {
+			cluster: partsOf(f.Nodes("a", "b"), singlePod, f.Pod("first").Mounts("data").On("a")), arrives: partsOf(f.Pod("p").Mounts("data")),
+			verdict: Degraded, message: "2 node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod",
+		},
+		"ReadWriteOnce passes the scheduler and is in doubt": {
+			cluster: partsOf(f.Nodes("a", "b"), f.BoundClaim("data", ""), f.Pod("first").Requests("cpu=2").Mounts("data").On("a")),
+			arrives: partsOf(f.Pod("p").Mounts("data")), verdict: Safe, placements: map[string]int{"b": 1}, doubts: []string{"shared-volume"},
+		},
+		"a volume's beta zone label": {
+			cluster: partsOf(f.Node("a").Zone("z1"), f.Node("b").Zone("z3"), labelled), arrives: partsOf(f.Pod("p").Mounts("data")),
+			verdict: Safe, placements: map[string]int{"b": 1},
+		},
+	})
+}
+
+func TestPlacePreempts(t *testing.T) {
+	class := f.Raw{f.PriorityClass("high", 100)}
+	urgent := func() f.PodBuilder {
+		return f.Pod("p").Requests("cpu=2").With(func(p *corev1.Pod) { p.Spec.PriorityClassName = "high" })
+	}
+	half := func(name string, priority int32, node string) f.Part {
+		return f.Pod(name).Requests("cpu=2").Priority(priority).On(node)
+	}
+	full := partsOf(f.Nodes("a", "b"), class, half("a1", 5, "a"), half("a2", 200, "a"), half("b1", 7, "b"), half("b2", 1, "b"))
+	runPlaceStories(t, map[string]placeStory{
+		"the lowest priority goes": {cluster: full, arrives: partsOf(urgent()), verdict: Degraded, placements: map[string]int{"b": 1}, victims: []string{"default/b2"}},
+		"a budget steers it elsewhere": {
+			cluster: append(slices.Clip(full), f.Budget("b2").MinAvailable("1")), arrives: partsOf(urgent()),
+			verdict: Degraded, placements: map[string]int{"a": 1}, victims: []string{"default/a1"},
+		},
+		"--max preempts nothing": {cluster: full, arrives: partsOf(urgent()), opts: PlaceOptions{Max: true}, verdict: Degraded, message: "Insufficient cpu"},
+		"a class that does not exist is refused": {
+			cluster: partsOf(f.Nodes("a")), arrives: partsOf(urgent()), verdict: Refused, message: "no PriorityClass with name high",
+		},
+	})
+}
+
+func TestPlaceAppliesManifests(t *testing.T) {
+	web := func() *deployment { return f.Deployment(f.Pod("web").Requests("cpu=2"), "a", "a") }
+	quota := f.Raw{&corev1.ResourceQuota{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "team"}, Spec: corev1.ResourceQuotaSpec{Hard: f.Resources("pods=2")},
+	}}
+	tied := f.Raw{&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
+		Name: "dev", Annotations: map[string]string{"scheduler.alpha.kubernetes.io/node-selector": corev1.LabelHostname + "=b"},
+	}}}
+	update := func(maxUnavailable int32) f.Part {
+		object := web().Object
+		object.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxUnavailable: new(intstr.FromInt32(maxUnavailable))}
+		return f.Raw{object}
+	}
+	runPlaceStories(t, map[string]placeStory{
+		"a quota refuses the third replica": {
+			cluster: partsOf(f.Nodes("a")), arrives: partsOf(f.NewDeployment(f.Pod("web"), 3), quota),
+			verdict: Refused, placements: map[string]int{"a": 2}, message: "exceeded quota: team",
+		},
+		"a namespace's selector applies": {
+			cluster: partsOf(f.Nodes("a", "b")), arrives: partsOf(tied, f.NewDeployment(f.Pod("web").In("dev"), 3)), verdict: Safe, placements: map[string]int{"b": 3},
+		},
+		"a namespace that does not exist": {
+			cluster: partsOf(f.Nodes("a")), arrives: partsOf(f.Pod("p").In("dev")), verdict: Refused, message: `namespaces "dev" not found`,
+		},
+		"--like adds to the running replicas": {
+			cluster: partsOf(f.Nodes("a", "b"), web()), opts: PlaceOptions{Like: "default/deploy/web", Replicas: 3},
+			verdict: Degraded, placements: map[string]int{"b": 2}, message: "2 Insufficient cpu",
+		},
+		"an update stalls with no room to surge": {
+			cluster: partsOf(f.Nodes("a"), web()), arrives: partsOf(update(0)), verdict: Degraded, message: "Insufficient cpu",
+		},
+		"an update that may take a replica down goes through": {
+			cluster: partsOf(f.Nodes("a"), web()), arrives: partsOf(update(1)), verdict: Safe, placements: map[string]int{"a": 2},
+		},
+		"--max counts copies of a pod": {
+			cluster: partsOf(f.Nodes("a", "b")), arrives: partsOf(f.Pod("p").Requests("cpu=300m")), opts: PlaceOptions{Max: true},
+			verdict: Safe, placements: map[string]int{"a": 13, "b": 13}, message: "2 Insufficient cpu",
+		},
+	})
+}
+
+func TestPlaceRefusesBadOptions(t *testing.T) {
+	snapshot := f.Load(t, f.Nodes("a"), f.Deployment(f.Pod("web"), "a"), f.DaemonSet(f.Pod("agent"), "a"))
+	for want, opts := range map[string]PlaceOptions{
+		"say what to place":                     {},
+		`"cpus" is not a resource`:              {Requests: "cpus=1"},
+		`"4GB" is not an amount of memory`:      {Requests: "memory=4GB"},
+		`"1e999999999" is not an amount`:        {Requests: "cpu=1e999999999"},
+		"from 1 to 150000":                      {Requests: "cpu=1", Replicas: 1 << 30},
+		`did you mean "default/deployment/web"`: {Like: "default/deployment/wbe"},
+		"one pod on each node":                  {Like: "ds/agent"},
+		"holds no pod or workload":              {Manifests: f.Manifests(t, f.Budget("web"))},
+	} {
+		if _, err := Place(t.Context(), snapshot, opts); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+}
