@@ -16,6 +16,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	f "headroom/analyzer/internal/fixture"
+	"headroom/loader"
 )
 
 type drainStory struct {
@@ -228,12 +229,13 @@ func TestDrainBudgets(t *testing.T) {
 	})
 }
 
+func spreadOverNodes(policy corev1.NodeInclusionPolicy) f.Part {
+	return f.Deployment(f.Pod("web").Spreads(corev1.LabelHostname).With(func(p *corev1.Pod) {
+		p.Spec.TopologySpreadConstraints[0].NodeTaintsPolicy = &policy
+	}), "a", "b", "c")
+}
+
 func TestDrainReplacements(t *testing.T) {
-	spread := func(policy corev1.NodeInclusionPolicy) f.Part {
-		return f.Deployment(f.Pod("web").Spreads(corev1.LabelHostname).With(func(p *corev1.Pod) {
-			p.Spec.TopologySpreadConstraints[0].NodeTaintsPolicy = &policy
-		}), "a", "b", "c")
-	}
 	small := []f.Part{f.Node("a"), f.Node("b").Has("cpu=1")}
 	quota := func(hard string) f.Part {
 		return f.Raw{&corev1.ResourceQuota{
@@ -243,11 +245,11 @@ func TestDrainReplacements(t *testing.T) {
 	}
 	runDrainStories(t, map[string]drainStory{
 		"a cordoned node is still a spread domain": {
-			cluster: []f.Part{f.Nodes("a", "b", "c"), spread(corev1.NodeInclusionPolicyIgnore)},
+			cluster: []f.Part{f.Nodes("a", "b", "c"), spreadOverNodes(corev1.NodeInclusionPolicyIgnore)},
 			verdict: Reduced, pods: map[string]string{"web-v1-0": "pending!"}, message: "2 node(s) didn't match pod topology spread constraints",
 		},
 		"it is not with nodeTaintsPolicy Honor": {
-			cluster: []f.Part{f.Nodes("a", "b", "c"), spread(corev1.NodeInclusionPolicyHonor)},
+			cluster: []f.Part{f.Nodes("a", "b", "c"), spreadOverNodes(corev1.NodeInclusionPolicyHonor)},
 			verdict: Safe, pods: map[string]string{"web-v1-0": "moved>b"},
 		},
 		"one per node waits for its node": {
@@ -427,6 +429,20 @@ func TestDrainRefusesBadChoices(t *testing.T) {
 	} {
 		if _, err := Drain(t.Context(), snapshot, opts); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+}
+
+func TestSpreadReplacementRunsOnceTheNodeIsDeleted(t *testing.T) {
+	web := spreadOverNodes(corev1.NodeInclusionPolicyIgnore)
+	steps := []loader.Step{{Words: []string{"kubectl", "drain", "a"}}, {Words: []string{"kubectl", "delete", "node", "a"}}}
+	for count, wantPending := range map[int]int{1: 1, 2: 0} {
+		result, err := Rehearse(t.Context(), f.Load(t, f.Nodes("a", "b", "c"), web), RehearseOptions{Options: Options{Steps: steps[:count]}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(result.Pending) != wantPending {
+			t.Errorf("after %d steps, Pending is %v, want %d", count, result.Pending, wantPending)
 		}
 	}
 }

@@ -167,6 +167,11 @@ func (c *Cluster) inferWorkload(shape *Shape, owner *metav1.OwnerReference, cont
 	return c.ensureWorkload(shape.Namespace, kind, name, control)
 }
 
+// Orphaned reports whether a workload is the pods of a DaemonSet that the snapshot shows not to exist.
+func (c *Cluster) Orphaned(w *Workload) bool {
+	return w.Control == PerNode && w.Object == nil && w.Kind != "Pod" && loader.Holds[appsv1.DaemonSet](c.Snapshot, w.Namespace)
+}
+
 // countWorkloads sets what each controller keeps from the pods that the snapshot has.
 func (c *Cluster) countWorkloads() {
 	for _, w := range c.Workloads {

@@ -39,10 +39,10 @@ type daemonRule struct {
 	project labels.Set
 }
 
-// daemonRuleOf is nil for a DaemonSet of which nothing is known.
+// daemonRuleOf is nil for a DaemonSet that is gone, or of which nothing is known.
 func (p *Plane) daemonRuleOf(w *cluster.Workload) *daemonRule {
 	template := p.Template(w)
-	if template == nil {
+	if template == nil || p.Cluster.Orphaned(w) {
 		return nil
 	}
 	rule := &daemonRule{spec: template.Spec}

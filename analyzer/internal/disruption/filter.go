@@ -4,11 +4,9 @@ package disruption
 import (
 	"slices"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"headroom/analyzer/internal/cluster"
-	"headroom/loader"
 )
 
 // Flags is a set of kubectl's override flags.
@@ -58,8 +56,7 @@ func Filter(c *cluster.Cluster, pod *cluster.Pod) (needs Flags, stays bool) {
 
 // Orphaned reports whether the snapshot shows that a pod's DaemonSet does not exist.
 func Orphaned(c *cluster.Cluster, pod *cluster.Pod) bool {
-	w := pod.Workload()
-	return w.Control == cluster.PerNode && w.Object == nil && w.Kind != "Pod" && loader.Holds[appsv1.DaemonSet](c.Snapshot, w.Namespace)
+	return c.Orphaned(pod.Workload())
 }
 
 // EmptyDirs returns the names of the volumes whose data goes with the pod.
