@@ -51,6 +51,12 @@ func Holds[K Kind](s *Snapshot, namespace string) bool {
 	return s.contents.Held[model.KindOfType(reflect.TypeFor[K]())].Includes(namespace)
 }
 
+// HoldsPods is Holds for pods. A partial snapshot may still have whole namespaces, as a must-gather does.
+func (s *Snapshot) HoldsPods(namespace string) bool {
+	listed := s.contents.Held[model.Pods]
+	return !s.contents.Coverage.Partial || !listed.Everywhere && listed.Includes(namespace)
+}
+
 // Pods yields every pod, in any phase, by namespace and then name.
 func (s *Snapshot) Pods() iter.Seq[*Pod] { return slices.Values(s.contents.Pods) }
 

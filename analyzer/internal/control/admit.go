@@ -52,6 +52,11 @@ func (a *admitter) policy(namespace string, hasRun bool) *admission.Policy {
 	return policy
 }
 
+// NamespaceSelector returns the node selector that admission now gives a namespace's new pods.
+func (p *Plane) NamespaceSelector(namespace string) map[string]string {
+	return admission.NamespaceSelector(p.admitter.policy(namespace, true))
+}
+
 // recordedSelector returns the node selector that admission gave the namespace's pods in the snapshot.
 func (a *admitter) recordedSelector(namespace string) map[string]string {
 	if a.recordedNamespaces == nil {

@@ -36,6 +36,11 @@ func (a *admitter) checkQuotas(shape *cluster.Shape) string {
 	return ""
 }
 
+// QuotaUsed returns what a quota is charged now.
+func (p *Plane) QuotaUsed(quota *corev1.ResourceQuota) corev1.ResourceList {
+	return p.admitter.used(quota)
+}
+
 // used adds up the pods that a quota covers now, and whatever its recorded status has beyond the snapshot's pods.
 // A terminating pod is charged only until its grace period ends.
 func (a *admitter) used(quota *corev1.ResourceQuota) corev1.ResourceList {

@@ -1,0 +1,122 @@
+package analyzer
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/findings"
+	"headroom/loader"
+)
+
+// DiffOptions says how Diff groups requests.
+type DiffOptions struct {
+	Options
+	// By is a grouping, as in CapacityOptions. Without one, requests are compared by pool, namespace and workload.
+	By string
+}
+
+// Diff says what changed between two snapshots of a cluster. It compares only what both can show.
+func Diff(ctx context.Context, older, newer *loader.Snapshot, opts DiffOptions) (*DiffResult, error) {
+	result := &DiffResult{By: []string{"pool", "namespace", "workload"}}
+	if opts.By != "" {
+		if err := (&CapacityOptions{By: opts.By}).check(); err != nil {
+			return nil, err
+		}
+		result.By = []string{opts.By}
+	}
+	before, err := openAsItStands(ctx, older, opts.Options)
+	if err != nil {
+		return nil, err
+	}
+	after, err := openAsItStands(ctx, newer, opts.Options)
+	if err != nil {
+		return nil, err
+	}
+	pair := compare(before.cluster, after.cluster)
+	result.Before, result.After = pair.total(before.cluster), pair.total(after.cluster)
+	result.Changes = pair.nodeChanges(opts.By == "node")
+	for _, by := range result.By {
+		if by != "node" {
+			result.Changes = append(result.Changes, pair.groupChanges(by)...)
+		}
+	}
+	result.NotCompared = pair.notCompared()
+	result.Old, result.Header = before.header("").Snapshot, after.header("Diff")
+	result.Warnings = diffWarnings(result, before.warnings, after.warnings)
+
+	was, err := examine(before)
+	if err != nil {
+		return nil, err
+	}
+	is, err := examine(after)
+	if err != nil {
+		return nil, err
+	}
+	result.Changes = append(result.Changes, findingChanges(was.report, is.report)...)
+	return result, nil
+}
+
+// diffWarnings says which snapshot each gap is in, and what became of the gaps in pods.
+func diffWarnings(result *DiffResult, older, newer []Warning) []Warning {
+	warnings := []Warning{}
+	if result.Old.Partial || result.Snapshot.Partial {
+		which := "The old snapshot is"
+		if result.Old.Partial && result.Snapshot.Partial {
+			which = "Both snapshots are"
+		} else if result.Snapshot.Partial {
+			which = "The new snapshot is"
+		}
+		warning := Warning{Code: string(cluster.MissingPods), Message: which + " partial."}
+		if len(result.NotCompared) > 0 {
+			warning.Message += " Requests and findings are compared only where both have every pod, which leaves out " + someOf(result.NotCompared) + "."
+		}
+		warnings = append(warnings, warning)
+	}
+	for i, own := range [][]Warning{older, newer} {
+		for _, warning := range own {
+			if warning.Code != string(cluster.MissingPods) {
+				warning.Message = []string{"Old", "New"}[i] + " snapshot: " + warning.Message
+				warnings = append(warnings, warning)
+			}
+		}
+	}
+	if taken := result.Snapshot.TakenAt; !taken.IsZero() && result.Old.TakenAt.After(taken) {
+		warnings = append(warnings, Warning{Code: "snapshots-reversed", Message: "The old snapshot was taken after the new one: the arguments may be swapped."})
+	}
+	return warnings
+}
+
+// findingChanges takes a finding to have come or gone only where the other snapshot could have shown it.
+func findingChanges(before, after *findings.Report) []Change {
+	name := func(f *findings.Finding) string { return f.Rule.Code + " " + f.Object.String() }
+	state := func(f *findings.Finding) *State { return &State{Finding: new(findingOf(f))} }
+	unmatched := map[string]*findings.Finding{}
+	for i := range before.Findings {
+		unmatched[name(&before.Findings[i])] = &before.Findings[i]
+	}
+	var changes []Change
+	for i := range after.Findings {
+		is := &after.Findings[i]
+		switch was := unmatched[name(is)]; {
+		case was == nil && before.CouldShow(is):
+			changes = append(changes, Change{Kind: "Finding", Name: name(is), Change: ChangeAdded, After: state(is)})
+		case was != nil && was.Severity != is.Severity:
+			changes = append(changes, Change{Kind: "Finding", Name: name(is), Change: ChangeChanged, Before: state(was), After: state(is)})
+		}
+		delete(unmatched, name(is))
+	}
+	for i := range before.Findings {
+		if was := &before.Findings[i]; unmatched[name(was)] != nil && after.CouldShow(was) {
+			changes = append(changes, Change{Kind: "Finding", Name: name(was), Change: ChangeRemoved, Before: state(was)})
+		}
+	}
+	return slices.Clip(changes)
+}
+
+// changeKind is "Pool" for "pool", and "Label" for "label=KEY".
+func changeKind(by string) string {
+	kind, _, _ := strings.Cut(by, "=")
+	return strings.ToUpper(kind[:1]) + kind[1:]
+}

@@ -1,0 +1,222 @@
+package analyzer
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/findings"
+	"headroom/loader"
+)
+
+// comparison is two clusters, and what must be left out of both because one of them lacks it.
+type comparison struct {
+	before, after *cluster.Cluster
+	names         map[*cluster.Workload]findings.Object
+	// gaps has namespaces, and workloads by their full names.
+	gaps map[string]bool
+	// ownerless has the namespaces whose pods' owners are unknown, so that only their totals compare.
+	ownerless map[string]bool
+	// someNodes is set where a list of nodes is cut short.
+	someNodes bool
+}
+
+func compare(before, after *cluster.Cluster) *comparison {
+	p := &comparison{
+		before: before, after: after, names: map[*cluster.Workload]findings.Object{}, gaps: map[string]bool{}, ownerless: map[string]bool{},
+		someNodes: findings.HasGap(before, findings.MissingNodes) || findings.HasGap(after, findings.MissingNodes),
+	}
+	whole := func(c *cluster.Cluster, namespace string) bool {
+		return c.AssumeComplete || c.Snapshot.HoldsPods(namespace)
+	}
+	for _, c := range []*cluster.Cluster{before, after} {
+		for _, w := range c.Workloads {
+			p.names[w] = findings.ObjectOf(w)
+			origin := loader.FromObject
+			if len(w.Pods) > 0 && w.Pods[0].Record != nil {
+				origin = w.Pods[0].Record.Origin
+			}
+			switch {
+			case origin == loader.FromListing || len(w.Pods) > 0 && (!whole(before, w.Namespace) || !whole(after, w.Namespace)):
+				p.gaps[w.Namespace] = true
+			case origin == loader.FromDescription:
+				p.ownerless[w.Namespace] = true
+			case c.Partial() && lacksPods(w):
+				p.gaps[p.names[w].String()] = true
+			}
+		}
+	}
+	return p
+}
+
+// lacksPods reports whether a controller counts more pods than the snapshot has.
+func lacksPods(w *cluster.Workload) bool {
+	if daemons, ok := w.Object.(*appsv1.DaemonSet); ok {
+		return int(daemons.Status.CurrentNumberScheduled) > w.Active()
+	}
+	return w.Unseen > 0
+}
+
+func (p *comparison) notCompared() []string {
+	names := []string{}
+	for name := range p.gaps {
+		if namespace, _, within := strings.Cut(name, "/"); !within || !p.gaps[namespace] {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (p *comparison) countsPod(pod *cluster.Pod) bool {
+	if pod.Gone || pod.Finished {
+		return false
+	}
+	return len(p.gaps) == 0 || !p.gaps[pod.Shape.Namespace] && !p.gaps[p.names[pod.Workload()].String()]
+}
+
+func (p *comparison) countsNode(node *cluster.Node) bool {
+	return !p.someNodes || p.before.Node(node.Name) != nil && p.after.Node(node.Name) != nil
+}
+
+// tally is a running sum of a State's amounts.
+type tally struct {
+	nodes, pending        int
+	allocatable, requests cluster.Amounts
+}
+
+func (t *tally) state(c *cluster.Cluster) *State {
+	state := &State{Nodes: t.nodes, Pending: t.pending, Requests: namedAmounts(c, t.requests)}
+	if t.nodes > 0 {
+		state.Allocatable = namedAmounts(c, t.allocatable)
+	}
+	return state
+}
+
+// namedAmounts always has cpu, memory and pods, and otherwise leaves out zeros.
+func namedAmounts(c *cluster.Cluster, amounts cluster.Amounts) map[string]int64 {
+	named := map[string]int64{}
+	for i, name := range c.ResourceNames() {
+		r := cluster.Resource(i)
+		if (amounts.Of(r) != 0 || r <= cluster.Memory || r == cluster.PodSlots) && !strings.HasPrefix(string(name), corev1.ResourceAttachableVolumesPrefix) {
+			named[string(name)] = amounts.Of(r)
+		}
+	}
+	return named
+}
+
+func (p *comparison) addNode(t *tally, node *cluster.Node) {
+	t.nodes++
+	t.allocatable.Add(node.Allocatable, 1)
+	for _, pod := range node.Pods {
+		if p.countsPod(pod) {
+			t.requests.Add(pod.Shape.Requests, 1)
+		}
+	}
+}
+
+func (p *comparison) total(c *cluster.Cluster) State {
+	var t tally
+	for _, node := range c.Nodes {
+		if p.countsNode(node) {
+			p.addNode(&t, node)
+		}
+	}
+	for _, pod := range c.Pods {
+		if pod.Waiting() && p.countsPod(pod) {
+			t.pending++
+		}
+	}
+	return *t.state(c)
+}
+
+// tallies adds up one side's groups. A group that exists but has no pod is there too, and empty.
+func (p *comparison) tallies(c *cluster.Cluster, by string) map[string]*tally {
+	groups := map[string]*tally{}
+	group := func(name string) *tally {
+		if groups[name] == nil {
+			groups[name] = &tally{}
+		}
+		return groups[name]
+	}
+	if podGroupings[by] == nil {
+		groupOf, _ := nodeGrouping(by)
+		for _, node := range c.Nodes {
+			if p.countsNode(node) {
+				p.addNode(group(groupOf(node.Object)), node)
+			}
+		}
+		return groups
+	}
+	for _, w := range c.Workloads {
+		name := w.Namespace
+		if by == "workload" {
+			if name = p.names[w].String(); p.ownerless[w.Namespace] {
+				continue
+			}
+		}
+		if by != "pod" && w.Object != nil && !w.Deleted {
+			group(name)
+		}
+		for _, pod := range w.Pods {
+			if by == "pod" {
+				name = pod.Key()
+			}
+			switch {
+			case !p.countsPod(pod):
+			case pod.NodeName() != "":
+				group(name).requests.Add(pod.Shape.Requests, 1)
+			case pod.Waiting() && len(p.ownerless) == 0:
+				// The description of nodes leaves out pods that have none.
+				group(name).pending++
+			}
+		}
+	}
+	return groups
+}
+
+func (p *comparison) groupChanges(by string) []Change {
+	before, after := p.tallies(p.before, by), p.tallies(p.after, by)
+	names := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
+	slices.Sort(names)
+	var changes []Change
+	for _, name := range slices.Compact(names) {
+		was, is := cmp.Or(before[name], &tally{}).state(p.before), cmp.Or(after[name], &tally{}).state(p.after)
+		if sameAmounts(was, is) {
+			continue
+		}
+		change := Change{Kind: changeKind(by), Name: name, Change: ChangeChanged, Before: was, After: is}
+		if before[name] == nil {
+			change.Change, change.Before = ChangeAdded, nil
+		} else if after[name] == nil {
+			change.Change, change.After = ChangeRemoved, nil
+		}
+		changes = append(changes, change)
+	}
+	slices.SortStableFunc(changes, func(a, b Change) int {
+		return cmp.Or(cmp.Compare(b.size(corev1.ResourceCPU), a.size(corev1.ResourceCPU)), cmp.Compare(b.size(corev1.ResourceMemory), a.size(corev1.ResourceMemory)))
+	})
+	return changes
+}
+
+func sameAmounts(a, b *State) bool {
+	return a.Nodes == b.Nodes && a.Pending == b.Pending && maps.Equal(a.Requests, b.Requests) && maps.Equal(a.Allocatable, b.Allocatable)
+}
+
+// size is how far the requests of a resource moved, either way.
+func (c *Change) size(name corev1.ResourceName) float64 {
+	var moved int64
+	if c.After != nil {
+		moved = c.After.Requests[string(name)]
+	}
+	if c.Before != nil {
+		moved -= c.Before.Requests[string(name)]
+	}
+	return math.Abs(float64(moved))
+}

@@ -1,0 +1,56 @@
+package analyzer
+
+// DiffResult is what changed between two snapshots. Its header describes the new one.
+type DiffResult struct {
+	Header
+	Old SnapshotSummary `json:"old"`
+	// By lists the groupings by which requests were compared.
+	By []string `json:"by"`
+	// Before and After add up the nodes and the requests that could be compared.
+	Before State `json:"before"`
+	After  State `json:"after"`
+	// Changes has the nodes, then each grouping with the largest change first, then the findings.
+	Changes []Change `json:"changes"`
+	// NotCompared names the namespaces and workloads of which either snapshot lacks pods.
+	NotCompared []string `json:"notCompared"`
+}
+
+// ChangeType says whether something came, went or changed.
+type ChangeType string
+
+// The types of change. A new finding is added, and a resolved one removed.
+const (
+	ChangeAdded   ChangeType = "added"
+	ChangeRemoved ChangeType = "removed"
+	ChangeChanged ChangeType = "changed"
+)
+
+// Change is one difference.
+type Change struct {
+	// Kind is "Node", "Finding", or a grouping: "Pool", "Zone", "Role", "Label", "Namespace", "Workload" or "Pod".
+	Kind string `json:"kind"`
+	// Name is as in capacity. For a finding it is "CODE OBJECT".
+	Name   string     `json:"name"`
+	Change ChangeType `json:"change"`
+	// Before is nil for what was added, and After for what was removed.
+	Before *State `json:"before"`
+	After  *State `json:"after"`
+	// Details says what changed about a node, its amounts apart.
+	Details []string `json:"details,omitzero"`
+}
+
+// State is one side of a change. Only the fields that apply to its kind are set.
+type State struct {
+	Status  string `json:"status,omitzero"`
+	Pool    string `json:"pool,omitzero"`
+	Zone    string `json:"zone,omitzero"`
+	Kubelet string `json:"kubelet,omitzero"`
+	// Nodes counts the members of a group of nodes.
+	Nodes       int              `json:"nodes,omitzero"`
+	Allocatable map[string]int64 `json:"allocatable,omitzero"`
+	// Requests is what the bound pods take. Its "pods" counts them.
+	Requests map[string]int64 `json:"requests,omitzero"`
+	// Pending counts the pods that have no node.
+	Pending int      `json:"pending,omitzero"`
+	Finding *Finding `json:"finding,omitzero"`
+}

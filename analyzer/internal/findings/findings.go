@@ -1,0 +1,135 @@
+// Package findings looks over a cluster for what its operator should put right.
+// A rule claims nothing that objects missing from the snapshot could explain.
+package findings
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/control"
+)
+
+// Severity is how much a finding matters.
+type Severity uint8
+
+// The severities, from least to most.
+const (
+	Info Severity = iota
+	Warning
+	Critical
+)
+
+// Object is what a finding is about. Namespace is empty for a kind that has none.
+type Object struct{ Namespace, Kind, Name string }
+
+func (o Object) String() string {
+	if o.Namespace == "" {
+		return o.Kind + "/" + o.Name
+	}
+	return o.Namespace + "/" + o.Kind + "/" + o.Name
+}
+
+// Finding is one fault of one object. No two have the same rule and object.
+type Finding struct {
+	Rule     *Rule
+	Severity Severity
+	Object   Object
+	// Pods is how many pods it concerns.
+	Pods int
+	// Message is the evidence, and Fix the way out, in whole sentences.
+	Message, Fix string
+}
+
+// Report is what the rules found, worst first.
+type Report struct {
+	Findings []Finding
+	// Lacks names what the rules would have read, and the snapshot does not hold.
+	Lacks []string
+
+	cluster *cluster.Cluster
+}
+
+// Find applies every rule to the cluster as it stands, and leaves it so.
+func Find(plane *control.Plane, sweeps Sweeps) *Report {
+	in := newInspection(plane, sweeps)
+	for i := range Rules {
+		in.rule = &Rules[i]
+		first := len(in.found)
+		in.rule.check(in)
+		in.found = append(in.found[:first], merged(in.found[first:])...)
+		slices.SortStableFunc(in.found[first:], func(a, b Finding) int { return cmp.Compare(b.Pods, a.Pods) })
+	}
+	slices.SortStableFunc(in.found, func(a, b Finding) int { return cmp.Compare(b.Severity, a.Severity) })
+	return &Report{Findings: in.found, Lacks: lacks(in.cluster), cluster: in.cluster}
+}
+
+// merged keeps the worst of one rule's findings about an object, such as a CronJob's runs, and adds up their pods.
+func merged(found []Finding) []Finding {
+	var kept []Finding
+	at := map[Object]int{}
+	for _, finding := range found {
+		i, seen := at[finding.Object]
+		if !seen {
+			at[finding.Object], kept = len(kept), append(kept, finding)
+			continue
+		}
+		pods := kept[i].Pods + finding.Pods
+		if finding.Severity > kept[i].Severity {
+			kept[i] = finding
+		}
+		kept[i].Pods = pods
+	}
+	return kept
+}
+
+// CouldShow reports whether another snapshot's finding would be in this report too, if the fault were there.
+func (r *Report) CouldShow(finding *Finding) bool {
+	return finding.Rule.shows(r.cluster, finding.Object.Namespace) && (finding.Object.Kind != "Node" || !HasGap(r.cluster, MissingNodes))
+}
+
+// inspection is one pass of the rules over a cluster.
+type inspection struct {
+	plane   *control.Plane
+	cluster *cluster.Cluster
+	sweeps  Sweeps
+	// workloads are those with a pod that is bound and active, less the ones that belong to their node.
+	workloads []workload
+
+	rule  *Rule
+	found []Finding
+}
+
+func newInspection(plane *control.Plane, sweeps Sweeps) *inspection {
+	return &inspection{plane: plane, cluster: plane.Cluster, sweeps: sweeps, workloads: runningWorkloads(plane.Cluster)}
+}
+
+// report adds a finding of the present rule. The result is valid until the next.
+func (in *inspection) report(object Object, pods int, format string, args ...any) *Finding {
+	in.found = append(in.found, Finding{Rule: in.rule, Severity: in.rule.Severity, Object: object, Pods: pods, Message: fmt.Sprintf(format, args...)})
+	return &in.found[len(in.found)-1]
+}
+
+func (f *Finding) fix(format string, args ...any) *Finding {
+	f.Fix = fmt.Sprintf(format, args...)
+	return f
+}
+
+// lowerIf lowers the severity where the harm is less than usual.
+func (f *Finding) lowerIf(condition bool, severity Severity) {
+	if condition {
+		f.Severity = min(f.Severity, severity)
+	}
+}
+
+// reported returns the objects that earlier rules with these codes found fault with.
+func (in *inspection) reported(codes ...string) map[Object]bool {
+	objects := map[Object]bool{}
+	for i := range in.found {
+		if slices.Contains(codes, in.found[i].Rule.Code) {
+			objects[in.found[i].Object] = true
+		}
+	}
+	return objects
+}

@@ -1,0 +1,49 @@
+package findings
+
+// Rule is one thing that can be wrong with a cluster.
+type Rule struct {
+	// Code is stable.
+	Code string
+	// Severity is the usual one. A check may lower it where the harm is less.
+	Severity Severity
+	// Action is what to do about all of the rule's findings together, in a few words.
+	Action string
+
+	check func(*inspection)
+	// shows reports whether the snapshot has all that the check reads about a namespace, so that no finding means no fault.
+	shows evidence
+}
+
+// Rules is every rule. Among findings of one severity, this is the order of urgency.
+var Rules = []Rule{
+	{"node-not-ready", Critical, "Repair or remove the nodes that are down", nodesNotReady, always},
+	{"node-pressure", Critical, "Relieve the nodes under pressure", nodesUnderPressure, always},
+	{"pool-degraded", Critical, "Repair the degraded machine config pools", degradedPools, machinePools},
+	{"budget-never-allows", Critical, "Loosen the budgets that block every drain", budgetsThatNeverAllow, all(pods, budgets)},
+	{"budget-overlap", Critical, "Put each pod under one disruption budget", overlappingBudgets, all(pods, budgets)},
+	{"cannot-reschedule", Critical, "Fix the workloads that would not survive a restart", stuckIfEvicted, all(everyPod, volumes, trueLabels)},
+	{"pod-pending", Warning, "Find a node for the Pending pods", pendingPods, all(everyPod, volumes, trueLabels)},
+	{"node-loss", Warning, "Make room to lose a node", nodeLoss, everyPod},
+	{"drain-blocked", Warning, "Clear what stops nodes from draining", blockedDrains, all(everyPod, everyBudget)},
+	{"budget-spent", Warning, "Restore the pods that leave budgets no slack", spentBudgets, all(pods, budgets)},
+	{"kubelet-skew", Warning, "Bring the kubelets to the control plane's version", kubeletSkew, always},
+	{"upgrade-blocked", Warning, "Clear what blocks the next OpenShift upgrade", blockedUpgrades, operators},
+	{"pool-paused", Warning, "Unpause the machine config pools", pausedPools, machinePools},
+	{"node-overcommitted", Warning, "Move pods off the overcommitted nodes", overcommittedNodes, everyPod},
+	{"node-out-of-pod-slots", Warning, "Free pod slots on the full nodes", nodesOutOfSlots, everyPod},
+	{"replicas-on-one-node", Warning, "Spread replicas over nodes", replicasOnOneNode, pods},
+	{"zone-loss", Warning, "Make room to lose a zone", zoneLoss, everyPod},
+	{"replicas-in-one-zone", Warning, "Spread replicas over zones", replicasInOneZone, pods},
+	{"node-selector-mismatch", Warning, "Match pods to their nodes' labels again", podsOffTheirSelector, all(pods, trueLabels)},
+	{"namespace-selector-mismatch", Warning, "Move pods onto their namespace's nodes", podsOffTheirNamespace, all(pods, namespaces, trueLabels)},
+	{"quota-nearly-spent", Warning, "Raise the quotas that are nearly spent", spentQuotas, quotas},
+	{"node-cordoned", Warning, "Return the cordoned nodes to service", cordonedNodes, always},
+	{"bare-pod", Warning, "Give bare pods a controller", barePods, pods},
+	{"usage-above-requests", Warning, "Raise the requests that are far below usage", usageAboveRequests, all(pods, metrics)},
+	{"memory-limits", Warning, "Bring memory limits closer to what nodes have", excessiveMemoryLimits, everyPod},
+	{"no-requests", Warning, "Set requests on the containers that have none", missingRequests, pods},
+	{"local-volume", Warning, "Back up the data that lives on one node", localVolumes, all(pods, volumes)},
+	{"budget-matches-nothing", Info, "Correct or delete the budgets that cover no pod", idleBudgets, all(pods, budgets)},
+	{"requests-above-usage", Info, "Lower the requests that are far above usage", requestsAboveUsage, all(pods, metrics)},
+	{"local-data", Info, "Check that emptyDir data can be lost", localData, pods},
+}

@@ -1,0 +1,92 @@
+package findings
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/scheduler"
+)
+
+// Zone returns a node's zone, or "".
+func Zone(node *corev1.Node) string {
+	return cmp.Or(node.Labels[corev1.LabelTopologyZone], node.Labels[corev1.LabelFailureDomainBetaZone])
+}
+
+func nodeOf(node *cluster.Node) string { return node.Name }
+
+func zoneOf(node *cluster.Node) string { return Zone(node.Object) }
+
+// gathered returns the one domain that holds all of several replicas, or "".
+func (in *inspection) gathered(w workload, domainOf func(*cluster.Node) string) string {
+	// The replicas that a partial snapshot lacks may be anywhere.
+	whole := !in.cluster.Partial() || w.Unseen == 0 && (w.Object != nil || pods(in.cluster, w.Namespace))
+	if !w.replicated() || len(w.running) < 2 || w.Replicas < 2 || !whole {
+		return ""
+	}
+	domain := domainOf(w.running[0].Node)
+	if slices.ContainsFunc(w.running, func(pod *cluster.Pod) bool { return domainOf(pod.Node) != domain }) {
+		return ""
+	}
+	return domain
+}
+
+// allowedElsewhere reports whether a pod's selectors and tolerations let it into another domain.
+func (in *inspection) allowedElsewhere(pod *cluster.Pod, domainOf func(*cluster.Node) string) bool {
+	required, own := nodeaffinity.GetRequiredNodeAffinity(pod.Shape.Object), domainOf(pod.Node)
+	return slices.ContainsFunc(in.cluster.Nodes, func(node *cluster.Node) bool {
+		if domain := domainOf(node); domain == own || domain == "" {
+			return false
+		}
+		matches, _ := required.Match(node.Object)
+		if !matches {
+			return false
+		}
+		_, repelled := scheduler.Untolerated(&pod.Shape.Object.Spec, node.Object, cluster.Repels)
+		return !repelled
+	})
+}
+
+func replicasOnOneNode(in *inspection) {
+	if len(in.cluster.Nodes) < 2 {
+		return
+	}
+	for _, w := range in.workloads {
+		node := in.gathered(w, nodeOf)
+		if node == "" {
+			continue
+		}
+		finding := in.report(ObjectOf(w.Workload), len(w.running), "All %d replicas run on %s, and go down with it.", len(w.running), node)
+		if in.allowedElsewhere(w.running[0], nodeOf) {
+			finding.fix("Add a topology spread constraint on %s, and restart the workload.", corev1.LabelHostname)
+		} else {
+			finding.fix("No other node is open to it: add one, or widen its selector and tolerations.")
+		}
+	}
+}
+
+// replicasInOneZone passes over a workload that is allowed only one zone, which is by design.
+func replicasInOneZone(in *inspection) {
+	zones := map[string]bool{}
+	for _, node := range in.cluster.Nodes {
+		zones[zoneOf(node)] = true
+	}
+	if delete(zones, ""); len(zones) < 2 {
+		return
+	}
+	for _, w := range in.workloads {
+		zone := in.gathered(w, zoneOf)
+		if zone == "" || in.gathered(w, nodeOf) != "" || !in.allowedElsewhere(w.running[0], zoneOf) {
+			continue
+		}
+		finding := in.report(ObjectOf(w.Workload), len(w.running), "All %d replicas run in %s, and go down with it.", len(w.running), zone)
+		if mountsClaims(w.running[0].Shape) {
+			finding.fix("Add a topology spread constraint on %s. A replica with a zonal volume needs a new one to move.", corev1.LabelTopologyZone)
+		} else {
+			finding.fix("Add a topology spread constraint on %s, and restart the workload.", corev1.LabelTopologyZone)
+		}
+	}
+}

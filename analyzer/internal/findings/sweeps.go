@@ -1,0 +1,7 @@
+package findings
+
+type Sweeps struct{}
+
+func nodeLoss(*inspection)      {}
+func zoneLoss(*inspection)      {}
+func blockedDrains(*inspection) {}

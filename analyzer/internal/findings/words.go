@@ -1,0 +1,59 @@
+package findings
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"headroom/analyzer/internal/cluster"
+)
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+func agreeing(n int, one, many string) string {
+	if n == 1 {
+		return one
+	}
+	return many
+}
+
+// someOf names the first few distinct values, and counts the rest.
+func someOf(values []string) string {
+	const shown = 3
+	values = slices.Compact(slices.Sorted(slices.Values(values)))
+	switch last := len(values) - 1; {
+	case last < 1:
+		return strings.Join(values, "")
+	case last < shown:
+		return strings.Join(values[:last], ", ") + " and " + values[last]
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(values[:shown-1], ", "), len(values)-shown+1)
+}
+
+// amount is cpu or memory in a sentence.
+func amount(r cluster.Resource, n int64) string {
+	switch {
+	case r == cluster.CPU && n == 1000:
+		return "1 core"
+	case r == cluster.CPU:
+		return strconv.FormatFloat(float64(n)/1000, 'f', -1, 64) + " cores"
+	case n < 1<<30:
+		return strconv.FormatInt(n>>20, 10) + " MiB"
+	}
+	return strings.TrimSuffix(strconv.FormatFloat(float64(n)/(1<<30), 'f', 1, 64), ".0") + " GiB"
+}
+
+// sentence ends another program's message with one full stop.
+func sentence(message string) string { return strings.TrimRight(message, ". ") + "." }
+
+// withoutPreemption cuts the scheduler's message before its account of preemption, which repeats the counts.
+func withoutPreemption(message string) string {
+	message, _, _ = strings.Cut(message, " preemption: ")
+	return sentence(message)
+}

@@ -1,0 +1,93 @@
+package findings
+
+import (
+	"regexp"
+"slices"
+	"strings"
+
+	"headroom/analyzer/internal/cluster"
+)
+
+// workload is a workload with its pods that are bound and active.
+type workload struct {
+	*cluster.Workload
+	running []*cluster.Pod
+}
+
+// runningWorkloads leaves out what is normal wherever it runs: DaemonSets, static pods, and operators' pods for one node.
+func runningWorkloads(c *cluster.Cluster) []workload {
+	var workloads []workload
+	for _, w := range c.Workloads {
+		if w.Deleted || belongsToNode(w) {
+			continue
+		}
+		running := slices.DeleteFunc(slices.Clone(w.Pods), func(pod *cluster.Pod) bool { return !pod.Active() || pod.Node == nil || sketched(pod) })
+		if len(running) > 0 && !collectsSnapshot(running[0]) {
+			workloads = append(workloads, workload{w, running})
+		}
+	}
+	return workloads
+}
+
+func belongsToNode(w *cluster.Workload) bool {
+	return w.Control == cluster.PerNode || w.Control == cluster.Static || w.Control == cluster.NodeBound || w.Control == cluster.Transient
+}
+
+// collectsSnapshot recognises the pods that a bundle's own collector runs for as long as it takes.
+func collectsSnapshot(pod *cluster.Pod) bool {
+	podLabels := pod.Shape.Object.Labels
+	return strings.HasPrefix(pod.Shape.Namespace, "openshift-must-gather-") || podLabels["component"] == "sonobuoy" ||
+		podLabels["troubleshoot-role"] != "" || podLabels["app"] == "support-bundle-manager"
+}
+
+// scheduledRun is the name that a CronJob gives a Job: its own, and the minutes since 1970.
+var scheduledRun = regexp.MustCompile(`^(.+)-\d{8}$`)
+
+// ObjectOf names a workload so that the name outlasts its runs and revisions: a CronJob stands for its Jobs.
+func ObjectOf(w *cluster.Workload) Object {
+	var podLabels map[string]string
+	if len(w.Pods) > 0 {
+		podLabels = w.Pods[0].Shape.Object.Labels
+	}
+	switch hash := podLabels["rollouts-pod-template-hash"]; {
+	case w.Kind == "Job" && scheduledRun.MatchString(w.Name):
+		return Object{w.Namespace, "CronJob", scheduledRun.FindStringSubmatch(w.Name)[1]}
+	case w.Kind == "ReplicationController" && podLabels["deploymentconfig"] != "":
+		return Object{w.Namespace, "DeploymentConfig", podLabels["deploymentconfig"]}
+	case w.Kind == "ReplicaSet" && hash != "":
+		return Object{w.Namespace, "Rollout", strings.TrimSuffix(w.Name, "-"+hash)}
+	case w.Kind == "Pod" && podLabels["olm.catalogSource"] != "":
+		return Object{w.Namespace, "CatalogSource", podLabels["olm.catalogSource"]}
+	}
+	return Object{w.Namespace, w.Kind, w.Name}
+}
+
+// replicated reports whether the workload's pods stand in for each other.
+func (w workload) replicated() bool {
+	return w.Control == cluster.Replicated || w.Control == cluster.Stateful
+}
+
+// shapes returns one running pod of each shape, with how many are like it.
+func (w workload) shapes() []sample {
+	var samples []sample
+	at := map[*cluster.Shape]int{}
+	for _, pod := range w.running {
+		i, seen := at[pod.Shape]
+		if !seen {
+			i, at[pod.Shape] = len(samples), len(samples)
+			samples = append(samples, sample{pod: pod})
+		}
+		samples[i].count++
+	}
+	return samples
+}
+
+type sample struct {
+	pod   *cluster.Pod
+	count int
+}
+
+// ofPlatform reports whether a namespace's workloads are written by the platform's vendor, and not the operator's to tune.
+func (in *inspection) ofPlatform(namespace string) bool {
+	return namespace == "kube-system" || in.cluster.OpenShift && strings.HasPrefix(namespace, "openshift-")
+}
