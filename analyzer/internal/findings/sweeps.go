@@ -1,7 +1,126 @@
 package findings
 
-type Sweeps struct{}
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
 
-func nodeLoss(*inspection)      {}
-func zoneLoss(*inspection)      {}
-func blockedDrains(*inspection) {}
+// Sweeps is what trying each loss and each drain showed. Every list is worst first.
+type Sweeps struct {
+	NodeLosses, ZoneLosses []Loss
+	Holds                  []Hold
+}
+
+// Loss is the failure of one node or one zone.
+type Loss struct {
+	Name string
+	// Pool is set for a node.
+	Pool string
+	// Homeless counts the pods that then find no room, or are preempted.
+	Homeless   int
+	QuorumLost bool
+}
+
+// Hold is some pods of one workload that the drain of a node never gets past.
+type Hold struct {
+	Node, Namespace, Pod string
+	Pods                 int
+	Message              string
+}
+
+// nodeLoss has a finding for each pool, since room is added to a pool and not to a node.
+func nodeLoss(in *inspection) {
+	short := map[string][]Loss{}
+	for _, loss := range in.sweeps.NodeLosses {
+		if loss.Homeless > 0 && !loss.QuorumLost && len(in.cluster.Nodes) > 1 {
+			short[loss.Pool] = append(short[loss.Pool], loss)
+		}
+	}
+	for _, pool := range slices.Sorted(maps.Keys(short)) {
+		var names []string
+		most := 0
+		for _, loss := range short[pool] {
+			names, most = append(names, loss.Name), max(most, loss.Homeless)
+		}
+		cause := names[0] + " fails, "
+		if len(names) > 1 {
+			cause = fmt.Sprintf("one of %d nodes fails (%s), up to ", len(names), someOf(names))
+		}
+		in.report(Object{Kind: "Pool", Name: pool}, most, "If %s%s no room on the others.", cause, counted(most, "pod")+agreeing(most, " has", " have")).
+			fix("See how many nodes to add with: headroom plan grow --like-node %s --survive node", names[0])
+	}
+}
+
+func zoneLoss(in *inspection) {
+	for _, loss := range in.sweeps.ZoneLosses {
+		if loss.Homeless > 0 && !loss.QuorumLost {
+			in.report(Object{Kind: "Zone", Name: loss.Name}, loss.Homeless, "If it fails, %s no room in the other zones.",
+				counted(loss.Homeless, "pod")+agreeing(loss.Homeless, " has", " have")).
+				fix("Add nodes in the other zones, unless an autoscaler would, or accept running short until the zone returns.")
+		}
+	}
+}
+
+// fragileQuorum passes over a control plane of one node, which never set out to survive its loss.
+func fragileQuorum(in *inspection) {
+	members := 0
+	for _, node := range in.cluster.Nodes {
+		if node.ControlPlane() {
+			members++
+		}
+	}
+	vital := func(losses []Loss) (names []string) {
+		for _, loss := range losses {
+			if loss.QuorumLost {
+				names = append(names, loss.Name)
+			}
+		}
+		return names
+	}
+	object := Object{Kind: "Role", Name: "control-plane"}
+	switch nodes, zones := vital(in.sweeps.NodeLosses), vital(in.sweeps.ZoneLosses); {
+	case members < 2:
+	case len(nodes) > 0:
+		in.report(object, 0, "It stops, and nothing is rescheduled, if one more node fails: %s.", someOf(nodes)).
+			fix("Bring it to three healthy nodes.")
+	case len(zones) > 0:
+		in.report(object, 0, "It stops, and nothing is rescheduled, if one zone fails: %s.", someOf(zones)).
+			fix("Spread its nodes over three zones.")
+	}
+}
+
+// blockedDrains passes over the pods of budgets that have a finding of their own.
+func blockedDrains(in *inspection) {
+	explained := in.reported("budget-never-allows", "budget-spent", "budget-overlap")
+	holds := map[Object][]Hold{}
+	var order []Object
+	for _, hold := range in.sweeps.Holds {
+		pod := in.cluster.Pod(hold.Namespace, hold.Pod)
+		if pod == nil || pod.Node != nil && pod.Node.Dead() || HeldByOperator(pod.Shape) {
+			continue
+		}
+		object := ObjectOf(pod.Workload())
+		known := explained[object]
+		for _, budget := range in.cluster.BudgetsOver(pod.Shape) {
+			known = known || explained[budgetObject(budget)]
+		}
+		if known {
+			continue
+		}
+		if holds[object] == nil {
+			order = append(order, object)
+		}
+		holds[object] = append(holds[object], hold)
+	}
+	for _, object := range order {
+		var nodes []string
+		pods := 0
+		for _, hold := range holds[object] {
+			nodes, pods = append(nodes, hold.Node), pods+hold.Pods
+		}
+		first := holds[object][0]
+		in.report(object, pods, "A drain of %s never gets past it: %s", someOf(nodes), sentence(first.Message)).
+			fix("See what it waits for with: headroom drain --node %s", first.Node)
+	}
+}

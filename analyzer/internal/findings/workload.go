@@ -2,7 +2,7 @@ package findings
 
 import (
 	"regexp"
-"slices"
+	"slices"
 	"strings"
 
 	"headroom/analyzer/internal/cluster"
