@@ -4,6 +4,7 @@ package describe
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -31,14 +32,17 @@ type Node struct {
 }
 
 var (
-	opening    = regexp.MustCompile(`(?m)^Name: +\S+\s*\n(Roles?): `)
+	opening    = regexp.MustCompile(`(?m)^Name: +\S+\s*\nRoles: `)
+	colour     = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 	podTotal   = regexp.MustCompile(`^\((\d+) in total\)`)
 	percentage = regexp.MustCompile(`\(-?\d+%\)`)
 	timeOfDay  = regexp.MustCompile(`\w{3}, \d\d \w{3} \d{4} \d\d:\d\d:\d\d [+-]\d{4}`)
 )
 
 // Matches reports whether a text that starts with head describes nodes.
-func Matches(head []byte) bool { return bytes.Contains(head, []byte("\nRole")) && opening.Match(head) }
+func Matches(head []byte) bool {
+	return bytes.Contains(head, []byte("Roles")) && opening.Match(colour.ReplaceAll(head, nil))
+}
 
 const maxLine = 1 << 20
 
@@ -64,11 +68,15 @@ func Read(r io.Reader, decoder *decode.Decoder, keep func(Node) error, damaged f
 	for ; lines.Scan(); at.Offset += int64(len(lines.Bytes())) + 1 {
 		at.Line++
 		var err error
-		if name, ok := strings.CutPrefix(lines.Text(), "Name: "); ok {
+		line := lines.Text()
+		if strings.IndexByte(line, '\x1b') >= 0 {
+			line = colour.ReplaceAllString(line, "")
+		}
+		if name, ok := strings.CutPrefix(line, "Name: "); ok {
 			err = finish()
 			current = newReading(strings.TrimSpace(name), decoder)
 		} else if current != nil {
-			if err = current.line(lines.Text()); err != nil {
+			if err = current.line(line); err != nil {
 				err = fail(err)
 			}
 		}
@@ -159,7 +167,7 @@ func (r *reading) line(line string) error {
 		return r.podRow(words)
 	case "Allocated resources":
 		if len(words) == 3 && words[0] != "Resource" {
-			return errors.Join(setAmount(r.Totals.Requests, words[0], words[1:]), setAmount(r.Totals.Limits, words[0], words[2:]))
+			return cmp.Or(setAmount(r.Totals.Requests, words[0], words[1:]), setAmount(r.Totals.Limits, words[0], words[2:]))
 		}
 	}
 	return nil
@@ -168,7 +176,7 @@ func (r *reading) line(line string) error {
 // heading reports whether the rest of a section's first line is dealt with.
 func (r *reading) heading(rest string) bool {
 	switch r.section {
-	case "Roles", "Role":
+	case "Roles":
 		r.isNode = true
 	case "Unschedulable":
 		r.Node.Node.Spec.Unschedulable = rest == "true"
@@ -192,7 +200,7 @@ func (r *reading) podRow(words []string) error {
 		return nil
 	}
 	requests, limits := corev1.ResourceList{}, corev1.ResourceList{}
-	err := errors.Join(
+	err := cmp.Or(
 		setAmount(requests, "cpu", words[2:]), setAmount(limits, "cpu", words[3:]),
 		setAmount(requests, "memory", words[4:]), setAmount(limits, "memory", words[5:]))
 	for _, list := range []corev1.ResourceList{requests, limits} {
