@@ -54,7 +54,7 @@ type Decoder struct {
 var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 var unshared = json.JoinOptions(lenient, json.WithUnmarshalers(json.JoinUnmarshalers(
-	json.UnmarshalFunc(unmarshalResources), json.UnmarshalFunc(unmarshalQuantity))))
+	json.UnmarshalFromFunc(unmarshalResources), json.UnmarshalFunc(unmarshalQuantity))))
 
 // NewDecoder returns a decoder that has shared nothing yet.
 func NewDecoder() *Decoder {

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/maphash"
@@ -61,7 +62,7 @@ func (d *Decoder) pod(o *scan.Object) (pod *model.Pod, lastActive int64, err err
 	if err == nil && pod.Name == "" {
 		err = errors.New("it has no name")
 	}
-	if err = errors.Join(own.err, err); err != nil {
+	if err = cmp.Or(own.err, err); err != nil {
 		return nil, 0, blame(model.Pods, "", pod.Name, err)
 	}
 	return pod, lastActive, nil

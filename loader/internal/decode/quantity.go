@@ -1,14 +1,13 @@
 package decode
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
-	"maps"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -35,7 +34,7 @@ func Quantity(name corev1.ResourceName, text string) (resource.Quantity, error) 
 		}
 	}
 	quantity, err := resource.ParseQuantity(text)
-	most := int64(math.MaxInt64)
+	most := float64(math.MaxInt64)
 	if name == corev1.ResourceCPU {
 		most /= 1000
 	}
@@ -44,11 +43,10 @@ func Quantity(name corev1.ResourceName, text string) (resource.Quantity, error) 
 		return refuse("is not a quantity such as 250m, 2 or 512Mi")
 	case quantity.Sign() < 0:
 		return refuse("is negative")
-	case quantity.Cmp(*resource.NewQuantity(most, resource.DecimalSI)) > 0:
+	case quantity.AsApproximateFloat64() > most:
 		return refuse("is too large to count")
 	}
-	// Comparing may have changed its inner form.
-	return resource.ParseQuantity(text)
+	return quantity, nil
 }
 
 func quantityOf(name corev1.ResourceName, value jsontext.Value) (resource.Quantity, error) {
@@ -66,19 +64,31 @@ func unmarshalQuantity(text []byte, quantity *resource.Quantity) (err error) {
 	return err
 }
 
-func unmarshalResources(text []byte, list *corev1.ResourceList) error {
-	var values map[corev1.ResourceName]jsontext.Value
-	if err := json.Unmarshal(text, &values, lenient); err != nil || len(values) == 0 {
-		*list = nil
+func unmarshalResources(decoder *jsontext.Decoder, list *corev1.ResourceList) error {
+	*list = nil
+	token, err := decoder.ReadToken()
+	if err != nil || token.Kind() == 'n' {
 		return err
 	}
-	*list = make(corev1.ResourceList, len(values))
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		quantity, err := quantityOf(name, values[name])
+	if token.Kind() != '{' {
+		return errors.New("not a mapping")
+	}
+	var refusal error
+	for decoder.PeekKind() != '}' {
+		if token, err = decoder.ReadToken(); err != nil {
+			return err
+		}
+		name := corev1.ResourceName(token.String())
+		value, err := decoder.ReadValue()
 		if err != nil {
 			return err
 		}
-		(*list)[name] = quantity
+		if *list == nil {
+			*list = corev1.ResourceList{}
+		}
+		(*list)[name], err = quantityOf(name, value)
+		refusal = cmp.Or(refusal, err)
 	}
-	return nil
+	_, err = decoder.ReadToken()
+	return cmp.Or(err, refusal)
 }

@@ -37,8 +37,8 @@ type File struct {
 	objects []objectCopy
 	lists   []list
 	// open is the span of the list being read, and singles that of the objects outside any list.
-	open, singles span
-	fromServer    bool
+	open, singles          span
+	hasObjects, fromServer bool
 }
 
 type podCopy struct {
@@ -88,6 +88,7 @@ func (f *File) Add(record decode.Record, listed bool) {
 	} else {
 		f.singles.add(record.Kind, namespace)
 	}
+	f.hasObjects = true
 	f.LastActive = max(f.LastActive, record.LastActive)
 	f.fromServer = f.fromServer || record.Copy.Version != 0 || record.LastActive != 0 ||
 		record.Kind == model.Nodes || record.Pod != nil && record.Pod.Phase != ""
@@ -100,16 +101,16 @@ func (f *File) EndList(l scan.List) {
 }
 
 // DropObjects forgets the objects of a file that proved to be cut.
-func (f *File) DropObjects() { f.pods, f.objects, f.singles = nil, nil, span{} }
+func (f *File) DropObjects() { f.pods, f.objects, f.singles, f.hasObjects = nil, nil, span{}, false }
 
 // HasObjects reports whether the file gave the snapshot anything.
-func (f *File) HasObjects() bool { return len(f.pods)+len(f.objects)+len(f.Described) > 0 }
+func (f *File) HasObjects() bool { return f.hasObjects || len(f.Described) > 0 }
 
 // HasLists reports whether the file had a list, however empty.
 func (f *File) HasLists() bool { return len(f.lists) > 0 }
 
 // IsManifest reports whether the file has objects, and none that an API server has stored.
-func (f *File) IsManifest() bool { return len(f.pods)+len(f.objects) > 0 && !f.fromServer }
+func (f *File) IsManifest() bool { return f.hasObjects && !f.fromServer }
 
 // IsFromServer reports whether some object in the file has a resource version or a time.
 func (f *File) IsFromServer() bool { return f.LastActive != 0 }

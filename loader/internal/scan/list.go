@@ -23,7 +23,7 @@ type list struct {
 var listRule = MustCompile(`metadata{continue resourceVersion}`)
 
 func (s *stream[T]) newList() *list {
-	l := &list{start: Error{Line: s.lineFeeds + 1, Offset: s.offset}, aloneUntil: s.offset + bufferSize}
+	l := &list{start: Error{Line: s.lineFeeds + 1, Offset: s.offset}, aloneUntil: s.offset + shortList}
 	l.kindless, s.kindless = s.kindless, nil
 	return l
 }

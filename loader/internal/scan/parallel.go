@@ -6,6 +6,9 @@ import (
 	"slices"
 )
 
+// shortList is how much of a list one goroutine reads. A bundle has many short ones, and is read file by file on every core.
+const shortList = 2 << 20
+
 // maxRuns bounds the memory of one stream; more cores than this would wait for the reader anyway.
 const maxRuns = 16
 

@@ -126,7 +126,7 @@ var longLists = map[string]struct{ start, item, between, end string }{
 }
 
 func TestLongListsKeepTheirOrder(t *testing.T) {
-	const count, broken = 3000, 2500
+	const count, broken = 4000, 3500
 	for name, form := range longLists {
 		t.Run(name, func(t *testing.T) {
 			var items, want []string

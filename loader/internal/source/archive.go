@@ -3,6 +3,7 @@ package source
 import (
 	"archive/tar"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -15,7 +16,7 @@ import (
 
 const (
 	// A member up to this size is read by another goroutine while the archive goes on.
-	maxHandedOver  = 4 << 20
+	maxHandedOver  = 3 << 20
 	maxZipInMemory = 192 << 20
 	// maxTrailer is how far past a tar's end the checksum of its compression is looked for.
 	maxTrailer = 16 << 20
@@ -24,7 +25,7 @@ const (
 var (
 	errLargeZip = fmt.Errorf("a zip in a pipe or in another archive is over the limit of %d MiB: save it as a file", maxZipInMemory>>20)
 
-	memberBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+	memberBuffers = sync.Pool{New: func() any { return new([maxHandedOver]byte) }}
 )
 
 func isTar(head []byte) bool {
@@ -99,17 +100,11 @@ func (w *Walker) readMember(m File, r io.Reader, size int64, layers int) {
 		w.unwrap(m, r, layers)
 		return
 	}
-	buffer := memberBuffers.Get().(*bytes.Buffer)
-	buffer.Reset()
-	buffer.Grow(int(size) + bytes.MinRead)
-	_, err := buffer.ReadFrom(r)
+	buffer := memberBuffers.Get().(*[maxHandedOver]byte)
+	n, err := io.ReadFull(r, buffer[:size])
 	w.handOver(&w.pending, func() {
 		defer memberBuffers.Put(buffer)
-		if err != nil {
-			w.unwrap(m, io.MultiReader(buffer, &stickyReader{err: err}), layers)
-		} else {
-			w.unwrap(m, buffer, layers)
-		}
+		w.unwrap(m, io.MultiReader(bytes.NewReader(buffer[:n]), &stickyReader{err: cmp.Or(err, io.EOF)}), layers)
 	})
 }
 
