@@ -94,6 +94,8 @@ func documentOf(result analyzer.Result) (*render.Document, error) {
 		return drainEachDocument(result), nil
 	case *analyzer.OutageResult:
 		return outageDocument(result), nil
+	case *analyzer.RehearseResult:
+		return rehearseDocument(result), nil
 	default:
 		return nil, fmt.Errorf("there is no report for a %T", result)
 	}

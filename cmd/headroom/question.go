@@ -25,7 +25,8 @@ type question struct {
 type request struct {
 	*input
 	// options is what the common flags ask of the analyzer.
-	options analyzer.Options
+	options     analyzer.Options
+	stepSources []stepSource
 }
 
 // question completes a command that reads a snapshot and writes a report. Call it after adding the command's own
@@ -36,6 +37,7 @@ func (a *app) question(cmd *cobra.Command, q question) *cobra.Command {
 	flags := cmd.Flags()
 	flags.BoolVar(&r.options.AssumeComplete, "assume-complete", false, "take what the snapshot lacks to be absent from the cluster")
 	flags.BoolVar(&r.options.AsIs, "as-is", false, "do not let terminating and Pending pods settle first")
+	r.addStepFlags()
 	if q.exitCode == nil {
 		q.exitCode = verdictExitCode
 	}
@@ -49,6 +51,9 @@ func (a *app) question(cmd *cobra.Command, q question) *cobra.Command {
 			return err
 		}
 		defer r.progress.stop()
+		if err := r.readSteps(ctx); err != nil {
+			return err
+		}
 		result, err := q.ask(ctx, r)
 		if err != nil {
 			return err

@@ -44,6 +44,7 @@ Exit codes: 0 safe, or an answer without a verdict; 1 degraded, blocked or refus
 		newPlaceCommand(app),
 		newDrainCommand(app),
 		newOutageCommand(app),
+		newRehearseCommand(app),
 		newVersionCommand(app),
 	)
 	root.SetIn(app.in)

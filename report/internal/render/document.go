@@ -41,10 +41,12 @@ type Warning struct {
 // Fact is a labelled value.
 type Fact struct{ Label, Value string }
 
-// Section is a heading and, in this order, its text, list, commands, charts and tables.
+// Section is a heading and, in this order, its text, transcript, list, commands, charts and tables.
 type Section struct {
 	Title string
 	Text  []string
+	// Transcript is lines as a terminal shows them. Unlike commands they are not for pasting, and may wrap.
+	Transcript []string
 	// List is numbered where Ordered is set.
 	List    []string
 	Ordered bool

@@ -133,6 +133,7 @@ func (p page) section(section *Section) {
 	for _, text := range section.Text {
 		p.element("p", "", text)
 	}
+	p.element("pre", "", strings.Join(section.Transcript, "\n"))
 	if len(section.List) > 0 {
 		tag := "ul"
 		if section.Ordered {

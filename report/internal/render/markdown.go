@@ -129,6 +129,9 @@ func (m *markdown) section(section *Section) {
 	for _, text := range section.Text {
 		m.styled("", text, "")
 	}
+	if len(section.Transcript) > 0 {
+		m.add(fenced(strings.Join(section.Transcript, "\n")))
+	}
 	var items []string
 	for i, item := range head(section.List, m.rows*markdownItemsPerRow) {
 		marker := "- "

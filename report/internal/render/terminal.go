@@ -166,6 +166,9 @@ func (t *terminal) section(section *Section, main *Table) {
 	for _, text := range section.Text {
 		t.paragraph("", text, plain)
 	}
+	for _, line := range section.Transcript {
+		t.paragraph("  ", line, plain)
+	}
 	t.list(section.List, section.Ordered)
 	for _, command := range section.Commands {
 		t.command(command)

@@ -86,6 +86,9 @@ func (s *summary) section(section *Section) {
 	for _, text := range section.Text {
 		s.text(text, cellStyle{})
 	}
+	for _, line := range section.Transcript {
+		s.text(line, cellStyle{size: 10, code: true, fill: panelColor})
+	}
 	for i, item := range section.List {
 		marker := "•"
 		if section.Ordered {

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"headroom/analyzer"
+)
+
+func newRehearseCommand(app *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "rehearse [SNAPSHOT...] (--runbook FILE | --run COMMAND)",
+		Short: "Say what a list of kubectl commands would do",
+		Long: `Say what a list of kubectl commands would do: what each prints, which pods then move, start or
+go Pending, and which step is the first to go wrong. The commands are read, never executed.
+
+Nodes:       cordon, uncordon, drain, label, taint, delete node
+Workloads:   apply -f, create, run, delete, scale, patch, set resources|image|env, rollout restart
+Namespaces:  create namespace, label, annotate
+What if:     headroom add-node --like NODE [--count N] [--name PREFIX]
+             headroom fail-node NAME | -l SELECTOR
+
+Commands that only read are skipped. Any other line is an error before any step runs.`,
+		Example: `  headroom rehearse --demo --run 'kubectl cordon worker1' --run 'kubectl delete pod -n shop -l app=web'
+  headroom rehearse --demo --run 'kubectl taint node worker2 repair=true:NoExecute'
+  headroom rehearse --demo --runbook - <<'END'
+headroom add-node --like worker1
+kubectl drain worker1 --ignore-daemonsets
+END`,
+	}
+	return app.question(cmd, question{
+		tables: []string{"steps", "pods", "pending", "capacity", "nodes"},
+		ask: func(ctx context.Context, r *request) (analyzer.Result, error) {
+			if len(r.options.Steps) == 0 {
+				return nil, usageErrorf(cmd, "give the steps with --runbook FILE or --run 'kubectl …'")
+			}
+			snapshot, err := r.snapshot(ctx)
+			if err != nil {
+				return nil, err
+			}
+			return analyzer.Rehearse(ctx, snapshot, analyzer.RehearseOptions{Options: r.options})
+		},
+	})
+}
