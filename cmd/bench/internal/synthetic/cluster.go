@@ -1,0 +1,121 @@
+// Package synthetic generates seeded clusters of any size, and saves them as kubectl and must-gather do.
+package synthetic
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+)
+
+// Shape is a kind of cluster. Each but Typical is hard on a reader or a simulator in its own way.
+type Shape string
+
+// The shapes. Their numbers grow with the nodes; those given here are for 5,000.
+const (
+	// Typical is 70% full of workloads of 1 to 150 replicas, some with budgets, spread and affinity.
+	Typical Shape = "typical"
+	// Unique gives every pod a label and a memory request of its own.
+	Unique Shape = "unique"
+	// AntiAffinity adds one workload of 5,000 replicas, no two of which may share a node.
+	AntiAffinity Shape = "anti-affinity"
+	// Budgets puts every workload in one namespace, each with a budget.
+	Budgets Shape = "budgets"
+	// Pending adds 10,000 pods that fit nowhere.
+	Pending Shape = "pending"
+	// Full requests 98% of the cpu.
+	Full Shape = "full"
+	// Logs is Typical, but its must-gather is mostly logs.
+	Logs Shape = "logs"
+)
+
+// Shapes lists them all.
+var Shapes = []Shape{Typical, Unique, AntiAffinity, Budgets, Pending, Full, Logs}
+
+// Spec describes a cluster. The same Spec gives the same bytes.
+type Spec struct {
+	Shape       Shape
+	Nodes, Pods int
+	Seed        uint64
+	// NoControllers saves only nodes, pods and budgets.
+	NoControllers bool
+}
+
+// Cluster is a set of nodes, and workloads whose pods have been placed on them.
+type Cluster struct {
+	spec      Spec
+	nodes     []*node
+	workloads []*workload
+}
+
+// Requests is what a pod asks for, or all the running pods of a node.
+type Requests struct {
+	Millicores, Bytes int64
+}
+
+func (r Requests) plus(other Requests) Requests {
+	return Requests{r.Millicores + other.Millicores, r.Bytes + other.Bytes}
+}
+
+type pool struct {
+	name  string
+	cores int64
+}
+
+var (
+	pools = []pool{{"apps", 16}, {"batch", 32}, {"edge", 8}, {"web", 16}}
+	zones = []string{"north-1a", "north-1b", "north-1c"}
+)
+
+const (
+	mebibyte    = 1 << 20
+	podsPerNode = 110
+	// fewestNodes has each pool in each zone.
+	fewestNodes = 12
+)
+
+type node struct {
+	name, zone string
+	pool       pool
+	requested  Requests
+	pods       int
+}
+
+func (n *node) allocatable() Requests {
+	return Requests{n.pool.cores*1000 - 150, (n.pool.cores*4096 - 1536) * mebibyte}
+}
+
+// New plans a cluster.
+func New(spec Spec) (*Cluster, error) {
+	switch {
+	case !slices.Contains(Shapes, spec.Shape):
+		return nil, fmt.Errorf("no shape is called %q: choose one of %v", spec.Shape, Shapes)
+	case spec.Nodes < fewestNodes:
+		return nil, fmt.Errorf("a cluster needs at least %d nodes, to have each pool in each zone", fewestNodes)
+	case spec.Pods < 8*spec.Nodes || spec.Pods > 60*spec.Nodes:
+		return nil, fmt.Errorf("%d nodes need from %d to %d pods", spec.Nodes, 8*spec.Nodes, 60*spec.Nodes)
+	}
+	c := &Cluster{spec: spec}
+	for i := range spec.Nodes {
+		c.nodes = append(c.nodes, &node{name: fmt.Sprintf("worker-%05d", i), zone: zones[i%len(zones)], pool: pools[i%len(pools)]})
+	}
+	random := rand.New(rand.NewPCG(spec.Seed, 0))
+	c.drawWorkloads(random)
+	c.placePods(random)
+	slices.SortFunc(c.workloads, func(a, b *workload) int {
+		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.name, b.name))
+	})
+	return c, nil
+}
+
+// Requested returns the generator's own sums, by node.
+func (c *Cluster) Requested() map[string]Requests {
+	totals := make(map[string]Requests, len(c.nodes))
+	for _, n := range c.nodes {
+		totals[n.name] = n.requested
+	}
+	return totals
+}
+
+// FirstNode names a node that every cluster has.
+func (c *Cluster) FirstNode() string { return c.nodes[0].name }

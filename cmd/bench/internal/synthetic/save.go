@@ -1,0 +1,131 @@
+package synthetic
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Form is a way to save a cluster.
+type Form string
+
+// The forms.
+const (
+	// JSON is nodes.json, pods.json, budgets.json and workloads.json, as from "kubectl get -o json".
+	JSON Form = "json"
+	// Minified is the same without white space.
+	Minified Form = "minified"
+	// MustGather is must-gather.tar.gz, which holds YAML.
+	MustGather Form = "must-gather"
+)
+
+// Forms lists them all.
+var Forms = []Form{JSON, Minified, MustGather}
+
+// Save writes the cluster into a folder, which it creates, and returns the files' paths.
+func (c *Cluster) Save(folder string, form Form) (paths []string, err error) {
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return nil, err
+	}
+	var closers []func() error
+	create := func(name string) io.Writer {
+		paths = append(paths, filepath.Join(folder, name))
+		file, failure := os.Create(paths[len(paths)-1])
+		if failure != nil {
+			err = failure
+			return io.Discard
+		}
+		buffered := bufio.NewWriterSize(file, 1<<20)
+		closers = append(closers, buffered.Flush, file.Close)
+		return buffered
+	}
+	var failure error
+	switch form {
+	case JSON:
+		failure = c.writeDumps(create, indentedJSON)
+	case Minified:
+		failure = c.writeDumps(create, minifiedJSON)
+	case MustGather:
+		failure = c.writeMustGather(create("must-gather.tar.gz"))
+	default:
+		failure = fmt.Errorf("no form is called %q: choose one of %v", form, Forms)
+	}
+	for _, finish := range closers {
+		err = errors.Join(err, finish())
+	}
+	return paths, errors.Join(failure, err)
+}
+
+func (c *Cluster) writeDumps(create func(name string) io.Writer, s syntax) error {
+	list := func(name string) *listWriter { return startList(create(name), s, "v1", "List") }
+	nodes, pods, budgets := list("nodes.json"), list("pods.json"), list("budgets.json")
+	var controllers *listWriter
+	if !c.spec.NoControllers {
+		controllers = list("workloads.json")
+	}
+	for object := range c.nodeObjects() {
+		nodes.add(object)
+	}
+	for namespace, workloads := range c.namespaces() {
+		if controllers != nil {
+			controllers.add(namespace)
+		}
+		for _, w := range workloads {
+			d := w.define()
+			c.writePods(pods, d)
+			if d.budget != nil {
+				budgets.add(d.budget)
+			}
+			for i := 0; controllers != nil && i < len(d.controllers); i++ {
+				controllers.add(d.controllers[i])
+			}
+		}
+	}
+	err := errors.Join(nodes.end(), pods.end(), budgets.end())
+	if controllers != nil {
+		err = errors.Join(err, controllers.end())
+	}
+	return err
+}
+
+func (c *Cluster) nodeObjects() iter.Seq[*corev1.Node] {
+	return func(yield func(*corev1.Node) bool) {
+		random := rand.New(rand.NewPCG(c.spec.Seed, 1))
+		images := drawImages(random)
+		for _, n := range c.nodes {
+			if !yield(n.object(random, images)) {
+				return
+			}
+		}
+	}
+}
+
+// namespaces yields each namespace with its workloads.
+func (c *Cluster) namespaces() iter.Seq2[*corev1.Namespace, []*workload] {
+	return func(yield func(*corev1.Namespace, []*workload) bool) {
+		random := rand.New(rand.NewPCG(c.spec.Seed, 2))
+		for rest := c.workloads; len(rest) > 0; {
+			name, count := rest[0].namespace, 1
+			for count < len(rest) && rest[count].namespace == name {
+				count++
+			}
+			namespace := &corev1.Namespace{
+				TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: stored(random, "", name),
+				Status: corev1.NamespaceStatus{Phase: corev1.NamespaceActive},
+			}
+			namespace.Labels = map[string]string{corev1.LabelMetadataName: name}
+			if !yield(namespace, rest[:count]) {
+				return
+			}
+			rest = rest[count:]
+		}
+	}
+}
