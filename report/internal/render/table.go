@@ -57,7 +57,7 @@ func (d *Document) warnings(leading bool) []Warning {
 
 // hasContent reports whether a section says anything besides its charts and tables.
 func (s *Section) hasContent() bool {
-	return len(s.Text)+len(s.List)+len(s.Commands) > 0
+	return len(s.Text)+len(s.Transcript)+len(s.List)+len(s.Commands) > 0
 }
 
 // shown reports whether formats other than CSV have anything to show for the table.
