@@ -18,6 +18,7 @@ type DiffOptions struct {
 }
 
 // Diff says what changed between two snapshots of a cluster. It compares only what both can show.
+// Any steps are applied to the newer one.
 func Diff(ctx context.Context, older, newer *loader.Snapshot, opts DiffOptions) (*DiffResult, error) {
 	result := &DiffResult{By: []string{"pool", "namespace", "workload"}}
 	if opts.By != "" {
@@ -26,7 +27,7 @@ func Diff(ctx context.Context, older, newer *loader.Snapshot, opts DiffOptions) 
 		}
 		result.By = []string{opts.By}
 	}
-	before, err := openAsItStands(ctx, older, opts.Options)
+	before, err := openAsItStands(ctx, older, Options{AssumeComplete: opts.AssumeComplete, AsIs: opts.AsIs})
 	if err != nil {
 		return nil, err
 	}

@@ -81,6 +81,11 @@ func (p *comparison) countsPod(pod *cluster.Pod) bool {
 	return len(p.gaps) == 0 || !p.gaps[pod.Shape.Namespace] && !p.gaps[p.names[pod.Workload()].String()]
 }
 
+// countsAsPending is never true beside a description of nodes, which leaves out the pods that have none.
+func (p *comparison) countsAsPending(pod *cluster.Pod) bool {
+	return pod.Waiting() && len(p.ownerless) == 0 && p.countsPod(pod)
+}
+
 func (p *comparison) countsNode(node *cluster.Node) bool {
 	return !p.someNodes || p.before.Node(node.Name) != nil && p.after.Node(node.Name) != nil
 }
@@ -129,7 +134,7 @@ func (p *comparison) total(c *cluster.Cluster) State {
 		}
 	}
 	for _, pod := range c.Pods {
-		if pod.Waiting() && p.countsPod(pod) {
+		if p.countsAsPending(pod) {
 			t.pending++
 		}
 	}
@@ -172,8 +177,7 @@ func (p *comparison) tallies(c *cluster.Cluster, by string) map[string]*tally {
 			case !p.countsPod(pod):
 			case pod.NodeName() != "":
 				group(name).requests.Add(pod.Shape.Requests, 1)
-			case pod.Waiting() && len(p.ownerless) == 0:
-				// The description of nodes leaves out pods that have none.
+			case p.countsAsPending(pod):
 				group(name).pending++
 			}
 		}

@@ -100,11 +100,11 @@ func demandText(requests map[string]int64) string {
 // capacitySection is the table of nodes or of groups, with its chart.
 func capacitySection(result *analyzer.CapacityResult) render.Section {
 	var section render.Section
-	switch view := viewOf(result); result.By {
-	case "node":
+	switch view := viewOf(result); {
+	case result.By == "node":
 		section = sectionOf(nodeTable(result.Nodes, view))
 		section.Charts = []render.Chart{nodeHeatMap(result.Nodes)}
-	case "namespace", "workload", "pod":
+	case groupsPods(result.By):
 		section = sectionOf(podGroupTable(result.By, result.Groups, view))
 		section.Charts = []render.Chart{requestChart(result.By, result.Groups)}
 	default:

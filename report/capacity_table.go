@@ -78,6 +78,9 @@ func groupingTitle(by string) string {
 	return capitalized(by)
 }
 
+// groupsPods tells the groupings of pods from those of nodes.
+func groupsPods(by string) bool { return by == "namespace" || by == "workload" || by == "pod" }
+
 func groupResources(group *analyzer.CapacityGroup) map[string]analyzer.Amounts {
 	return group.Resources
 }

@@ -86,6 +86,8 @@ func documentOf(result analyzer.Result) (*render.Document, error) {
 	switch result := result.(type) {
 	case *analyzer.CapacityResult:
 		return capacityDocument(result), nil
+	case *analyzer.DiffResult:
+		return diffDocument(result), nil
 	case *analyzer.PlaceResult:
 		return placeDocument(result), nil
 	case *analyzer.DrainResult:

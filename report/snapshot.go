@@ -3,6 +3,7 @@ package report
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"headroom/analyzer"
 	"headroom/report/internal/render"
@@ -10,6 +11,11 @@ import (
 
 // partialCodes are the warnings that say why a snapshot is partial.
 var partialCodes = []string{"missing-pods", "damaged-files"}
+
+// madeBy labels the one fact that is about the program.
+const madeBy = "Made by"
+
+func moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
 
 // snapshotFacts says what an answer rests on.
 func snapshotFacts(snapshot analyzer.SnapshotSummary, version string) []render.Fact {
@@ -26,7 +32,7 @@ func snapshotFacts(snapshot analyzer.SnapshotSummary, version string) []render.F
 	}
 	taken := ""
 	if !snapshot.TakenAt.IsZero() {
-		taken = snapshot.TakenAt.UTC().Format("2006-01-02 15:04 UTC")
+		taken = moment(snapshot.TakenAt)
 	}
 	return slices.DeleteFunc([]render.Fact{
 		{Label: "Snapshot", Value: someOf(sources, 5)},
@@ -34,7 +40,7 @@ func snapshotFacts(snapshot analyzer.SnapshotSummary, version string) []render.F
 		{Label: "Taken", Value: taken},
 		{Label: "Kubernetes", Value: snapshot.Kubernetes},
 		{Label: "OpenShift", Value: snapshot.OpenShift},
-		{Label: "Made by", Value: strings.TrimSpace("headroom " + version)},
+		{Label: madeBy, Value: strings.TrimSpace("headroom " + version)},
 	}, func(fact render.Fact) bool { return fact.Value == "" })
 }
 

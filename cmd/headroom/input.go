@@ -181,9 +181,13 @@ func (in *input) peek(ctx context.Context, args []string) *loader.Snapshot {
 }
 
 func loadDemo(ctx context.Context) (*loader.Snapshot, error) {
-	dump, err := demo.Dump()
+	return loadBuiltIn(ctx, "demo cluster", demo.Dump)
+}
+
+func loadBuiltIn(ctx context.Context, name string, build func() ([]byte, error)) (*loader.Snapshot, error) {
+	dump, err := build()
 	if err != nil {
 		return nil, err
 	}
-	return loader.Load(ctx, []string{stdinPath}, loader.Options{Stdin: bytes.NewReader(dump), StdinName: "demo cluster"})
+	return loader.Load(ctx, []string{stdinPath}, loader.Options{Stdin: bytes.NewReader(dump), StdinName: name})
 }

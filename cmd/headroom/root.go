@@ -45,6 +45,7 @@ Exit codes: 0 safe, or an answer without a verdict; 1 degraded, blocked or refus
 		newDrainCommand(app),
 		newOutageCommand(app),
 		newRehearseCommand(app),
+		newDiffCommand(app),
 		newVersionCommand(app),
 	)
 	root.SetIn(app.in)

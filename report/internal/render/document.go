@@ -82,6 +82,8 @@ type Column struct {
 	Wide bool
 	// Prose marks sentences, which may wrap.
 	Prose bool
+	// Signed marks differences, which text shows with a plus where they are positive.
+	Signed bool
 	// Spare, above 0, marks a column that the others imply. A narrow terminal leaves these out, the highest first.
 	Spare int
 }

@@ -119,13 +119,17 @@ func (c *columnView) unitOf(cell Cell) Unit {
 
 // text is the row's cell as people read it, on one line and inert.
 func (c *columnView) text(row []Cell) string {
-	switch cell := c.cell(row); {
+	cell, plus := c.cell(row), ""
+	if c.Signed && cell.Number > 0 {
+		plus = "+"
+	}
+	switch {
 	case !cell.IsNumber:
 		return oneLine(cell.Text)
 	case c.Unit == Millicores:
-		return cores(cell.Number, c.decimals)
+		return plus + cores(cell.Number, c.decimals)
 	default:
-		return Amount(c.unitOf(cell), cell.Number)
+		return plus + Amount(c.unitOf(cell), cell.Number)
 	}
 }
 

@@ -24,6 +24,10 @@ var (
 
 // cluster collects the objects, each with the status that its controller would give it.
 type cluster struct {
+	taken metav1.Time
+	// earlier leaves out the last week's changes.
+	earlier bool
+
 	nodes        []corev1.Node
 	namespaces   []corev1.Namespace
 	pods         []corev1.Pod
@@ -82,7 +86,8 @@ type machine struct {
 	cores, gibibytes, gpus int64
 }
 
-func (c *cluster) node(name, zone string, m machine) {
+// node adds a node, and returns it for changes that must be made before the next is added.
+func (c *cluster) node(name, zone string, m machine) *corev1.Node {
 	node := corev1.Node{ObjectMeta: meta("", name)}
 	node.Labels = map[string]string{
 		corev1.LabelHostname: name, corev1.LabelTopologyZone: zone, corev1.LabelOSStable: "linux",
@@ -98,12 +103,13 @@ func (c *cluster) node(name, zone string, m machine) {
 		Capacity:    m.resources(0, 0),
 		Allocatable: m.resources(200, 2),
 		Conditions: []corev1.NodeCondition{
-			{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: taken, LastTransitionTime: created},
+			{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: c.taken, LastTransitionTime: created},
 		},
 		NodeInfo: corev1.NodeSystemInfo{KubeletVersion: "v1.34.3", OperatingSystem: "linux", Architecture: "amd64"},
 	}
 	c.nodes = append(c.nodes, node)
 	c.csiNodes = append(c.csiNodes, csiNode(name))
+	return &c.nodes[len(c.nodes)-1]
 }
 
 // resources is what a machine has, less what the system reserves.

@@ -11,14 +11,21 @@ package demo
 import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
 const gpu = "nvidia.com/gpu"
 
 // Dump returns the cluster as kubectl would list it, in JSON.
-func Dump() ([]byte, error) {
-	c := &cluster{}
+func Dump() ([]byte, error) { return build(&cluster{taken: taken}) }
+
+// EarlierDump returns the cluster as it was a week before, for diff.
+func EarlierDump() ([]byte, error) {
+	return build(&cluster{taken: metav1.NewTime(taken.AddDate(0, 0, -7)), earlier: true})
+}
+
+func build(c *cluster) ([]byte, error) {
 	c.addNodes()
 	c.addSystem()
 	c.addShop()
@@ -38,7 +45,12 @@ func (c *cluster) addNodes() {
 	c.node("worker2", "zone-b", general)
 	c.node("worker3", "zone-c", general)
 	c.node("worker4", "zone-a", general)
-	c.node("worker5", "zone-b", general)
+	last := c.node("worker5", "zone-b", general)
+	if c.earlier {
+		last.Status.NodeInfo.KubeletVersion = "v1.34.1"
+		c.node("worker0", "zone-c", general).Spec.Unschedulable = true
+		return
+	}
 	c.node("worker6", "zone-c", accelerated)
 }
 
@@ -63,7 +75,11 @@ func (c *cluster) addSystem() {
 func (c *cluster) addShop() {
 	c.namespace("shop")
 	web := app("shop", "web", "1", "2Gi").spreadOverZones()
-	c.deployment(web, "worker1", "worker2", "worker3", "worker4", "worker5", "worker1")
+	if c.earlier {
+		c.deployment(web, "worker1", "worker2", "worker3", "worker4")
+	} else {
+		c.deployment(web, "worker1", "worker2", "worker3", "worker4", "worker5", "worker1")
+	}
 	c.budget(web, maxUnavailable(1))
 
 	api := app("shop", "api", "1500m", "4Gi").onePerNode()
@@ -84,10 +100,17 @@ func (c *cluster) addOtherTeams() {
 
 	c.namespace("payments")
 	ledger := app("payments", "ledger", "500m", "1Gi")
-	c.deployment(ledger, "worker5")
+	if c.earlier {
+		c.deployment(ledger, "worker5", "worker1")
+	} else {
+		c.deployment(ledger, "worker5")
+	}
 	c.budget(ledger, minAvailable(1))
 
 	c.namespace("analytics")
+	if c.earlier {
+		return
+	}
 	c.deployment(app("analytics", "inference", "4", "16Gi").tolerating(gpu).requesting(gpu, "1"), "worker6")
 	// More cores than any one ordinary node has free, though the cluster has plenty.
 	c.deployment(app("analytics", "reports", "6", "8Gi").inZone("zone-b"), unscheduled)

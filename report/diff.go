@@ -1,0 +1,145 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"headroom/analyzer"
+	"headroom/report/internal/render"
+)
+
+func diffDocument(result *analyzer.DiffResult) *render.Document {
+	nodes, findings := changesOfKind(result, "Node"), changesOfKind(result, "Finding")
+	doc := &render.Document{Title: "Changes", Headline: diffHeadline(result), Summary: diffSummary(result)}
+	if result.Old.Partial || result.Snapshot.Partial || slices.ContainsFunc(findings, isWorse) {
+		doc.Tone = render.Caution
+	}
+	for _, fact := range snapshotFacts(result.Old, "") {
+		if fact.Label != madeBy {
+			doc.Facts = append(doc.Facts, render.Fact{Label: "Old: " + fact.Label, Value: fact.Value})
+		}
+	}
+	doc.Sections = []render.Section{sectionOf(findingChangeTable(findings)), sectionOf(nodeChangeTable(nodes, slices.Contains(result.By, "node")))}
+	doc.MainTable = "nodes"
+	for _, by := range result.By {
+		if by == "node" {
+			continue
+		}
+		key, _, _ := strings.Cut(by, "=")
+		changes := changesOfKind(result, capitalized(key))
+		section := sectionOf(groupChangeTable(by, changes))
+		if len(changes) > 0 {
+			section.Charts = []render.Chart{requestChangeChart(by, changes)}
+		}
+		doc.Sections, doc.MainTable = append(doc.Sections, section), section.Tables[0].Name
+	}
+	return doc
+}
+
+func changesOfKind(result *analyzer.DiffResult, kind string) []analyzer.Change {
+	return slices.DeleteFunc(slices.Clone(result.Changes), func(change analyzer.Change) bool { return change.Kind != kind })
+}
+
+// isWorse reports whether a finding is new or more severe, and more than information.
+func isWorse(change analyzer.Change) bool {
+	return change.After != nil && change.After.Finding.Severity.AtLeast(analyzer.SeverityWarning) &&
+		(change.Before == nil || change.After.Finding.Severity.AtLeast(change.Before.Finding.Severity))
+}
+
+var changeTypes = []analyzer.ChangeType{analyzer.ChangeAdded, analyzer.ChangeRemoved, analyzer.ChangeChanged}
+
+// findingChangeWords say of a finding what the types of change say of anything else.
+var findingChangeWords = map[analyzer.ChangeType]string{analyzer.ChangeAdded: "new", analyzer.ChangeRemoved: "resolved"}
+
+func changeWord(change *analyzer.Change) string {
+	if change.Kind == "Finding" {
+		return cmp.Or(findingChangeWords[change.Change], string(change.Change))
+	}
+	return string(change.Change)
+}
+
+func diffHeadline(result *analyzer.DiffResult) string {
+	if len(result.Changes) == 0 {
+		if result.Old.Partial || result.Snapshot.Partial {
+			return "No node, request or finding changed, as far as both snapshots show."
+		}
+		return "No node, request or finding changed."
+	}
+	// Of the groupings, the finest says most.
+	finest, _, _ := strings.Cut(result.By[len(result.By)-1], "=")
+	var sentences []string
+	for _, noun := range slices.Compact([]string{"node", finest, "finding"}) {
+		var counts []string
+		changes := changesOfKind(result, capitalized(noun))
+		for _, changeType := range changeTypes {
+			if same := slices.DeleteFunc(slices.Clone(changes), func(c analyzer.Change) bool { return c.Change != changeType }); len(same) > 0 {
+				counts = append(counts, number(len(same))+" "+changeWord(&same[0]))
+			}
+		}
+		sentences = append(sentences, capitalized(noun)+"s: "+cmp.Or(strings.Join(counts, ", "), "no change")+".")
+	}
+	return strings.Join(sentences, " ")
+}
+
+func diffSummary(result *analyzer.DiffResult) []string {
+	requested := "Requested"
+	if len(result.NotCompared) > 0 {
+		requested += " by the pods compared"
+	}
+	var lines []string
+	if from, to := result.Old.TakenAt, result.Snapshot.TakenAt; !from.IsZero() && !to.IsZero() {
+		lines = append(lines, "From "+moment(from)+" to "+moment(to)+".")
+	}
+	if was, is := result.Old.Kubernetes, result.Snapshot.Kubernetes; was != is && was != "" && is != "" {
+		lines = append(lines, "Kubernetes: "+was+" → "+is+".")
+	}
+	if was, is := result.Old.OpenShift, result.Snapshot.OpenShift; was != is && was != "" && is != "" {
+		lines = append(lines, "OpenShift: "+was+" → "+is+".")
+	}
+	lines = append(lines,
+		"Allocatable: "+movements(result.Before.Allocatable, result.After.Allocatable, cpu, memory)+".",
+		requested+": "+movements(result.Before.Requests, result.After.Requests, cpu, memory)+".")
+	if was, is := result.Before.Pending, result.After.Pending; was != is {
+		lines = append(lines, "Pending pods: "+number(was)+" → "+number(is)+".")
+	}
+	return lines
+}
+
+// movements is "8 → 12 cores (+4), 32 GiB (no change)".
+func movements(before, after map[string]int64, names ...string) string {
+	parts := make([]string, len(names))
+	for i, name := range names {
+		was, is, unit := before[name], after[name], resourceUnit(name)
+		switch {
+		case was == is:
+			parts[i] = quantity(name, is) + " (no change)"
+		case was < is:
+			parts[i] = fmt.Sprintf("%s → %s (+%s)", render.Amount(unit, was), quantity(name, is), render.Amount(unit, is-was))
+		default:
+			parts[i] = fmt.Sprintf("%s → %s (%s)", render.Amount(unit, was), quantity(name, is), render.Amount(unit, is-was))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// requestChangeChart compares the groups whose requests moved most.
+func requestChangeChart(by string, changes []analyzer.Change) render.Chart {
+	chart := render.Chart{
+		Title: "Cores requested, by " + strings.TrimPrefix(by, "label="), Kind: render.Bars, Unit: render.Millicores,
+		Series: []render.Series{{Name: "Old"}, {Name: "New"}},
+	}
+	for i := range changes[:min(len(changes), chartBars)] {
+		before, after := sidesOf(&changes[i])
+		chart.Labels = append(chart.Labels, changes[i].Name)
+		chart.Series[0].Values = append(chart.Series[0].Values, before.Requests[cpu])
+		chart.Series[1].Values = append(chart.Series[1].Values, after.Requests[cpu])
+	}
+	return chart
+}
+
+// sidesOf gives an empty state for the side on which a thing does not exist.
+func sidesOf(change *analyzer.Change) (before, after *analyzer.State) {
+	return cmp.Or(change.Before, &analyzer.State{}), cmp.Or(change.After, &analyzer.State{})
+}
