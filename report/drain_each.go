@@ -8,7 +8,6 @@ import (
 )
 
 func drainEachDocument(result *analyzer.DrainEachResult) *render.Document {
-	type row = analyzer.Scenario
 	scenarios, noun := result.Scenarios, "node"
 	if len(scenarios) > 0 {
 		noun = groupNoun(scenarios[0].By)
@@ -23,15 +22,21 @@ func drainEachDocument(result *analyzer.DrainEachResult) *render.Document {
 	doc.Summary = append(doc.Summary, "Each is drained on its own, with the flags that it needs.")
 	doc.Summary = append(doc.Summary, omissions(scenarios)...)
 
-	table := scenarioTable(scenarios,
-		countColumn("blocked", "Blocked", func(s *row) int { return s.Blocked }),
-		proseColumn("needed_flags", "Needs", func(s *row) string { return strings.Join(s.NeededFlags, " ") }),
-		proseColumn("worst", "Worst", worstSetback).wide(),
-	)
+	table := drainEachTable(scenarios, false)
 	down := downTable(scenarios)
 	doc.MainTable, down.Detail = table.Name, true
 	doc.Sections = []render.Section{sectionOf(table), sectionOf(setbackTable("What holds them, and what it costs", scenarios)), sectionOf(down)}
 	return doc
+}
+
+// drainEachTable has room for either the flags that each drain needs or, with why, the worst that it does.
+func drainEachTable(scenarios []analyzer.Scenario, why bool) render.Table {
+	type row = analyzer.Scenario
+	return scenarioTable(scenarios,
+		countColumn("blocked", "Blocked", func(s *row) int { return s.Blocked }),
+		proseColumn("needed_flags", "Needs", func(s *row) string { return strings.Join(s.NeededFlags, " ") }).wideIf(why),
+		proseColumn("worst", "Worst", worstSetback).wideIf(!why),
+	)
 }
 
 func drainEachOutcome(scenarios []analyzer.Scenario, noun string) string {

@@ -98,6 +98,8 @@ func documentOf(result analyzer.Result) (*render.Document, error) {
 		return outageDocument(result), nil
 	case *analyzer.RehearseResult:
 		return rehearseDocument(result), nil
+	case *analyzer.AuditResult:
+		return auditDocument(result), nil
 	default:
 		return nil, fmt.Errorf("there is no report for a %T", result)
 	}

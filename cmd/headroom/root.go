@@ -40,6 +40,7 @@ Exit codes: 0 safe, or an answer without a verdict; 1 degraded, blocked or refus
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		newAuditCommand(app),
 		newCapacityCommand(app),
 		newPlaceCommand(app),
 		newDrainCommand(app),

@@ -1,0 +1,41 @@
+package analyzer
+
+// AuditResult is everything that a snapshot says of its cluster.
+type AuditResult struct {
+	Header
+	// Priorities are the few things most worth doing, the most urgent first.
+	Priorities []Priority `json:"priorities"`
+	// Findings is worst first.
+	Findings []Finding `json:"findings"`
+	// Lacks names, for people, what the findings would have read and the snapshot does not hold.
+	Lacks []string `json:"lacks"`
+
+	// These are as in CapacityResult, by each grouping.
+	Usable     UsableCapacity  `json:"usable"`
+	Total      CapacityGroup   `json:"total"`
+	Pending    Demand          `json:"pending"`
+	Pools      []CapacityGroup `json:"pools"`
+	Zones      []CapacityGroup `json:"zones"`
+	Nodes      []NodeCapacity  `json:"nodes"`
+	Namespaces []CapacityGroup `json:"namespaces"`
+
+	Room []PoolRoom `json:"room"`
+	// Outages fails each node and each zone, and Drains drains each node.
+	Outages Sweep `json:"outages"`
+	Drains  Sweep `json:"drains"`
+}
+
+// Sweep is some scenarios, worst first, and the judgement of them all.
+type Sweep struct {
+	Judgement
+	Scenarios []Scenario `json:"scenarios"`
+}
+
+// Count returns how many findings are of a severity or worse.
+func (r *AuditResult) Count(least Severity) int {
+	count := 0
+	for i := range r.Findings {
+		count += oneIf(r.Findings[i].Severity.AtLeast(least))
+	}
+	return count
+}

@@ -1,0 +1,113 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"headroom/analyzer"
+	"headroom/report/internal/render"
+)
+
+// auditDocument is written for a reader who has never run the program, so each section says what its words mean.
+func auditDocument(result *analyzer.AuditResult) *render.Document {
+	doc := &render.Document{Title: "Cluster audit", Summary: auditSummary(result), ShowFacts: true, MainTable: "findings"}
+	doc.Headline, doc.Tone = auditHeadline(result)
+	doc.Facts = []render.Fact{{Label: "Lacks", Value: cmp.Or(strings.Join(result.Lacks, ", "), "nothing that the audit reads")}}
+	doc.Sections = slices.Concat(
+		[]render.Section{prioritySection(result), glanceSection(result), findingSection(result.Findings)},
+		auditCapacitySections(result),
+		[]render.Section{failureSection(&result.Outages), maintenanceSection(&result.Drains)},
+	)
+	return doc
+}
+
+func glanceSection(result *analyzer.AuditResult) render.Section {
+	return render.Section{Title: "How full it is", Summary: true, Charts: []render.Chart{
+		fullnessChart("Pool", result.Pools), requestChart("namespace", result.Namespaces), nodeHeatMap(result.Nodes),
+	}}
+}
+
+func auditCapacitySections(result *analyzer.AuditResult) []render.Section {
+	view := capacityView{total: &result.Total}
+	pools := nodeGroupTable("pool", result.Pools, view)
+	zones := nodeGroupTable("zone", result.Zones, view)
+	return []render.Section{
+		{Title: "Capacity by pool", Tables: []render.Table{pools}, Text: []string{
+			"Pods reserve (req) part of what nodes can give (alloc). The rest is free to new pods, whatever is really in use.",
+		}},
+		roomSection(result.Room),
+		{Title: "Capacity by zone", Tables: []render.Table{zones}},
+		{Title: "Capacity by node", Tables: []render.Table{nodeTable(result.Nodes, view)}},
+		{Title: "Requests by namespace", Tables: []render.Table{podGroupTable("namespace", result.Namespaces, view)}},
+	}
+}
+
+func renamed(table render.Table, name, title string) render.Table {
+	table.Name, table.Title = name, title
+	return table
+}
+
+func asDetail(table render.Table) render.Table {
+	table.Detail = true
+	return table
+}
+
+func failureSection(outages *analyzer.Sweep) render.Section {
+	scenarios := outages.Scenarios
+	return render.Section{
+		Title: "Losing a node or a zone",
+		Text: append([]string{
+			verdictHeadline(outages.Judgement, survivalOutcome(scenarios)),
+			"Each fails on its own, without warning. " + verdictKey(scenarios),
+		}, auditOmissions(scenarios, "outage")...),
+		Tables: []render.Table{
+			renamed(outageTable(scenarios), "outages", "Each loss"),
+			asDetail(renamed(setbackTable("", scenarios), "outage-setbacks", "Pods that do not come back")),
+			asDetail(renamed(downTable(scenarios), "interrupted", "Workloads that go down")),
+			asDetail(breachTable(scenarios)),
+		},
+	}
+}
+
+func maintenanceSection(drains *analyzer.Sweep) render.Section {
+	scenarios := drains.Scenarios
+	return render.Section{
+		Title: "Draining a node",
+		Text: append([]string{
+			verdictHeadline(drains.Judgement, drainEachOutcome(scenarios, "node")),
+			"A drain empties a node for maintenance or an upgrade. Each is tried on its own. " + verdictKey(scenarios),
+		}, auditOmissions(scenarios, "drain")...),
+		Tables: []render.Table{
+			renamed(drainEachTable(scenarios, true), "drains", "Each drain"),
+			asDetail(renamed(setbackTable("", scenarios), "drain-setbacks", "What holds or harms a drain")),
+		},
+	}
+}
+
+// verdictKey explains the verdicts that occur.
+func verdictKey(scenarios []analyzer.Scenario) string {
+	var meanings []string
+	for _, entry := range []struct {
+		verdict analyzer.Verdict
+		meaning string
+	}{
+		{analyzer.Safe, "every pod gets another node"},
+		{analyzer.Reduced, "some replicas wait for their node while others keep running"},
+		{analyzer.Degraded, "a pod is lost or finds no room, or a workload is down"},
+		{analyzer.Blocked, "the drain never ends"},
+		{analyzer.Refused, "Kubernetes refuses a replacement pod"},
+	} {
+		if slices.ContainsFunc(scenarios, func(s analyzer.Scenario) bool { return s.Verdict == entry.verdict }) {
+			meanings = append(meanings, "“"+string(entry.verdict)+"” means that "+entry.meaning)
+		}
+	}
+	return "Below, " + strings.Join(meanings, "; ") + "."
+}
+
+func auditOmissions(scenarios []analyzer.Scenario, command string) []string {
+	if omissions(scenarios) == nil {
+		return nil
+	}
+	return []string{"Only the worst of each is listed: headroom " + command + " --node NAME shows one in full."}
+}

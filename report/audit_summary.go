@@ -1,0 +1,87 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"headroom/analyzer"
+	"headroom/report/internal/render"
+)
+
+// auditHeadline is green only where nothing is wrong and the snapshot can show that.
+func auditHeadline(result *analyzer.AuditResult) (string, render.Tone) {
+	critical, serious := result.Count(analyzer.SeverityCritical), result.Count(analyzer.SeverityWarning)
+	var counts []string
+	for _, part := range []struct {
+		count int
+		noun  string
+	}{{critical, "critical finding"}, {serious - critical, "warning"}, {len(result.Findings) - serious, "note"}} {
+		if part.count > 0 {
+			counts = append(counts, plural(part.count, part.noun))
+		}
+	}
+	switch {
+	case critical > 0:
+		return "Needs action now: " + sentenceList(counts) + ".", render.Bad
+	case serious > 0:
+		return "Needs attention: " + sentenceList(counts) + ", but nothing critical" + asFarAsShown(!result.Snapshot.Partial) + ".", render.Caution
+	}
+	verified := result.Outages.Verified && result.Drains.Verified
+	headline, tone := "No fault found"+asFarAsShown(verified), render.Good
+	if len(counts) > 0 {
+		headline += ", only " + counts[0]
+	}
+	if harmful := !harmless(result.Outages.Verdict) || !harmless(result.Drains.Verdict); harmful {
+		headline, tone = headline+"; but the cluster cannot do without every node", render.Caution
+	} else if !verified {
+		tone = render.Caution
+	}
+	return headline + ".", tone
+}
+
+func harmless(verdict analyzer.Verdict) bool {
+	return slices.Contains([]analyzer.Verdict{analyzer.Safe, analyzer.Reduced}, verdict)
+}
+
+func asFarAsShown(verified bool) string {
+	if verified {
+		return ""
+	}
+	return " as far as this snapshot shows"
+}
+
+// auditSummary answers a line each: is there room, does it survive a failure, can it be maintained?
+func auditSummary(result *analyzer.AuditResult) []string {
+	hedged := func(sweep *analyzer.Sweep, outcome string) string {
+		if !sweep.Verified {
+			return "as far as this snapshot shows, " + outcome + "."
+		}
+		return outcome + "."
+	}
+	lines := []string{
+		"Room: " + roomLine(result),
+		"Failures: " + hedged(&result.Outages, survivalOutcome(result.Outages.Scenarios)),
+		"Maintenance: " + hedged(&result.Drains, drainEachOutcome(result.Drains.Scenarios, "node")),
+	}
+	if pending := result.Pending; pending.Pods > 0 {
+		lines = append(lines, "Waiting: "+counted(pending.Pods, "pod has", "pods have")+" no node, and "+agreeing(pending.Pods, "asks", "ask")+" for "+demandText(pending.Requests)+".")
+	}
+	return lines
+}
+
+func roomLine(result *analyzer.AuditResult) string {
+	atLeast, atMost := "", ""
+	if result.Snapshot.Partial || result.Total.ListedPods > 0 {
+		atLeast, atMost = "at least ", "at most "
+	}
+	share := func(name string) int64 {
+		return percent(result.Total.Resources[name].Requests, result.Total.Resources[name].Allocatable)
+	}
+	line := fmt.Sprintf("pods reserve %s%d%% of the CPU and %d%% of the memory; ", atLeast, share(cpu), share(memory))
+	usable := result.Usable
+	if usable.Nodes == 0 {
+		return line + "no node is open to an ordinary pod."
+	}
+	return line + fmt.Sprintf("%s%s and %s are free for ordinary pods, on %s of %s.", atMost,
+		quantity(cpu, usable.Resources[cpu].Free), quantity(memory, usable.Resources[memory].Free), number(usable.Nodes), plural(result.Total.Nodes, "node"))
+}
