@@ -4,11 +4,15 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"headroom/analyzer/internal/cluster"
 	"headroom/analyzer/internal/findings"
 	"headroom/loader"
 )
+
+// takenAtSlack is how far the latest time that a snapshot records may lag: a node reports every five minutes.
+const takenAtSlack = 10 * time.Minute
 
 // DiffOptions says how Diff groups requests.
 type DiffOptions struct {
@@ -55,7 +59,7 @@ func Diff(ctx context.Context, older, newer *loader.Snapshot, opts DiffOptions) 
 	if err != nil {
 		return nil, err
 	}
-	result.Changes = append(result.Changes, findingChanges(was.report, is.report)...)
+	result.Changes = append(result.Changes, pair.findingChanges(was.report, is.report)...)
 	return result, nil
 }
 
@@ -83,14 +87,19 @@ func diffWarnings(result *DiffResult, older, newer []Warning) []Warning {
 			}
 		}
 	}
-	if taken := result.Snapshot.TakenAt; !taken.IsZero() && result.Old.TakenAt.After(taken) {
+	if taken := result.Snapshot.TakenAt; !taken.IsZero() && result.Old.TakenAt.Sub(taken) > takenAtSlack {
 		warnings = append(warnings, Warning{Code: "snapshots-reversed", Message: "The old snapshot was taken after the new one: the arguments may be swapped."})
 	}
 	return warnings
 }
 
-// findingChanges takes a finding to have come or gone only where the other snapshot could have shown it.
-func findingChanges(before, after *findings.Report) []Change {
+// findingChanges takes a finding to have come or gone only where the other snapshot could have shown it,
+// or where both have every pod and lack the same things.
+func (p *comparison) findingChanges(before, after *findings.Report) []Change {
+	alike := len(p.gaps)+len(p.ownerless) == 0 && !p.someNodes && slices.Equal(before.Lacks, after.Lacks)
+	absentFrom := func(other, own *findings.Report, f *findings.Finding) bool {
+		return other.CouldShow(f) || alike && !own.CouldShow(f)
+	}
 	name := func(f *findings.Finding) string { return f.Rule.Code + " " + f.Object.String() }
 	state := func(f *findings.Finding) *State { return &State{Finding: new(findingOf(f))} }
 	unmatched := map[string]*findings.Finding{}
@@ -101,15 +110,15 @@ func findingChanges(before, after *findings.Report) []Change {
 	for i := range after.Findings {
 		is := &after.Findings[i]
 		switch was := unmatched[name(is)]; {
-		case was == nil && before.CouldShow(is):
+		case was == nil && absentFrom(before, after, is):
 			changes = append(changes, Change{Kind: "Finding", Name: name(is), Change: ChangeAdded, After: state(is)})
-		case was != nil && was.Severity != is.Severity:
+		case was != nil && was.Severity != is.Severity && before.CouldShow(was) == after.CouldShow(is):
 			changes = append(changes, Change{Kind: "Finding", Name: name(is), Change: ChangeChanged, Before: state(was), After: state(is)})
 		}
 		delete(unmatched, name(is))
 	}
 	for i := range before.Findings {
-		if was := &before.Findings[i]; unmatched[name(was)] != nil && after.CouldShow(was) {
+		if was := &before.Findings[i]; unmatched[name(was)] != nil && absentFrom(after, before, was) {
 			changes = append(changes, Change{Kind: "Finding", Name: name(was), Change: ChangeRemoved, Before: state(was)})
 		}
 	}

@@ -192,6 +192,10 @@ func (p *comparison) groupChanges(by string) []Change {
 	var changes []Change
 	for _, name := range slices.Compact(names) {
 		was, is := cmp.Or(before[name], &tally{}).state(p.before), cmp.Or(after[name], &tally{}).state(p.after)
+		if podGroupings[by] != nil && len(p.ownerless) > 0 {
+			keepDescribed(was.Requests)
+			keepDescribed(is.Requests)
+		}
 		if sameAmounts(was, is) {
 			continue
 		}
@@ -207,6 +211,12 @@ func (p *comparison) groupChanges(by string) []Change {
 		return cmp.Or(cmp.Compare(b.size(corev1.ResourceCPU), a.size(corev1.ResourceCPU)), cmp.Compare(b.size(corev1.ResourceMemory), a.size(corev1.ResourceMemory)))
 	})
 	return changes
+}
+
+// keepDescribed drops the resources that a description of nodes gives only for whole nodes.
+func keepDescribed(requests map[string]int64) {
+	described := []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory, corev1.ResourcePods}
+	maps.DeleteFunc(requests, func(name string, _ int64) bool { return !slices.Contains(described, corev1.ResourceName(name)) })
 }
 
 func sameAmounts(a, b *State) bool {

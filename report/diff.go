@@ -67,10 +67,16 @@ func diffHeadline(result *analyzer.DiffResult) string {
 		}
 		return "No node, request or finding changed."
 	}
-	// Of the groupings, the finest says most.
-	finest, _, _ := strings.Cut(result.By[len(result.By)-1], "=")
+	nouns := []string{"node", "finding"}
+	// Of the groupings, the finest that changed says most.
+	for _, by := range slices.Backward(result.By) {
+		if noun, _, _ := strings.Cut(by, "="); noun != "node" && len(changesOfKind(result, capitalized(noun))) > 0 {
+			nouns = slices.Insert(nouns, 1, noun)
+			break
+		}
+	}
 	var sentences []string
-	for _, noun := range slices.Compact([]string{"node", finest, "finding"}) {
+	for _, noun := range nouns {
 		var counts []string
 		changes := changesOfKind(result, capitalized(noun))
 		for _, changeType := range changeTypes {

@@ -47,7 +47,7 @@ func nodeChangeTable(changes []analyzer.Change, withRequests bool) render.Table 
 		textColumn("zone", "Zone", func(c *row) string { return latest(c).Zone }).spare(2),
 	}
 	if withRequests {
-		columns = append(columns, requestChangeColumns(changes)...)
+		columns = append(columns, requestChangeColumns(changes, false)...)
 	}
 	return tableOf("nodes", "Nodes", changes, append(columns, proseColumn("details", "Details", nodeDetails))...)
 }
@@ -57,7 +57,10 @@ func nodeDetails(change *analyzer.Change) string {
 	if change.Change != analyzer.ChangeChanged {
 		size := maps.Clone(latest(change).Allocatable)
 		delete(size, ephemeral)
-		return demandText(size) + "; " + latest(change).Status
+		if status := latest(change).Status; status != "Ready" {
+			return demandText(size) + "; " + status
+		}
+		return demandText(size)
 	}
 	before, after := change.Before.Allocatable, change.After.Allocatable
 	if resized := movedResources([]analyzer.Change{*change}, allocatableOf); len(resized) > 0 {
@@ -72,7 +75,7 @@ func groupChangeTable(by string, changes []analyzer.Change) render.Table {
 	columns := []changeColumn{textColumn(key, groupingTitle(by), func(c *analyzer.Change) string { return c.Name }), changeTypeColumn()}
 	if groupsPods(by) {
 		pending := changeColumns("pending_pods", "Pending", render.Count, func(s *analyzer.State) int64 { return int64(s.Pending) })
-		columns = slices.Concat(columns, requestChangeColumns(changes), pending.differenceIf(slices.ContainsFunc(changes, func(c analyzer.Change) bool {
+		columns = slices.Concat(columns, requestChangeColumns(changes, true), pending.differenceIf(slices.ContainsFunc(changes, func(c analyzer.Change) bool {
 			before, after := sidesOf(&c)
 			return before.Pending != after.Pending
 		})))
@@ -83,11 +86,12 @@ func groupChangeTable(by string, changes []analyzer.Change) render.Table {
 		columns = append(columns, changeColumns(name+"_allocatable", resourceTitle(name)+" alloc", resourceUnit(name),
 			func(s *analyzer.State) int64 { return s.Allocatable[name] }).differenceIf(true)...)
 	}
-	return tableOf(key+"s", capitalized(key)+"s", changes, append(columns, requestChangeColumns(changes)...)...)
+	return tableOf(key+"s", capitalized(key)+"s", changes, append(columns, requestChangeColumns(changes, false)...)...)
 }
 
 // requestChangeColumns cover cpu, memory, pods, and any other resource whose requests moved.
-func requestChangeColumns(changes []analyzer.Change) []changeColumn {
+// withLevels shows the new cpu and memory beside their differences.
+func requestChangeColumns(changes []analyzer.Change, withLevels bool) []changeColumn {
 	shown := map[string]bool{cpu: true, memory: true, podSlots: true}
 	for _, name := range movedResources(changes, func(s *analyzer.State) map[string]int64 { return s.Requests }) {
 		shown[name] = true
@@ -99,7 +103,7 @@ func requestChangeColumns(changes []analyzer.Change) []changeColumn {
 		own := changeColumns(columnKey(name)+"_requests", shortTitle(name, names)+" req", resourceUnit(name), requests)
 		switch name {
 		case cpu, memory:
-			columns = append(columns, own.old.wide(), own.new.spare(3), own.difference)
+			columns = append(columns, own.old.wide(), own.new.spare(3).wideIf(!withLevels), own.difference)
 		case podSlots:
 			columns = append(columns, changeColumns(podSlots, "Pods", render.Count, requests).differenceIf(true)...)
 		default:
@@ -140,7 +144,7 @@ func changeColumns(key, title string, unit render.Unit, amount func(*analyzer.St
 	columns := comparedColumns{
 		old:        of(key+"_before", title+" was", func(before, _ int64) int64 { return before }),
 		new:        of(key+"_after", title+" now", func(_, after int64) int64 { return after }),
-		difference: of(key+"_change", title+" +/-", func(before, after int64) int64 { return after - before }),
+		difference: of(key+"_change", title+" diff", func(before, after int64) int64 { return after - before }),
 	}
 	columns.difference.Signed = true
 	return columns

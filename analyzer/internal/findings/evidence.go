@@ -68,6 +68,10 @@ func volumes(c *cluster.Cluster, namespace string) bool {
 	return c.Claims.Complete(namespace) && c.Volumes.Complete("") || !slices.ContainsFunc(c.ShapesIn(namespace), mountsClaims)
 }
 
+func everyVolume(c *cluster.Cluster, _ string) bool {
+	return c.Claims.Complete("") && c.Volumes.Complete("") || !slices.ContainsFunc(c.Pods, func(pod *cluster.Pod) bool { return mountsClaims(pod.Shape) })
+}
+
 func mountsClaims(shape *cluster.Shape) bool {
 	return slices.ContainsFunc(shape.Object.Spec.Volumes, func(volume corev1.Volume) bool { return volume.PersistentVolumeClaim != nil })
 }
