@@ -90,6 +90,8 @@ func documentOf(result analyzer.Result) (*render.Document, error) {
 		return diffDocument(result), nil
 	case *analyzer.PlaceResult:
 		return placeDocument(result), nil
+	case *analyzer.ExplainResult:
+		return explainDocument(result), nil
 	case *analyzer.DrainResult:
 		return drainDocument(result), nil
 	case *analyzer.DrainEachResult:

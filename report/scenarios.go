@@ -81,28 +81,13 @@ func worstSetback(s *analyzer.Scenario) string {
 	return name + " " + f.one
 }
 
-// inScenario is an entry of one of a scenario's lists.
-type inScenario[T any] struct {
-	scenario string
-	entry    *T
-}
-
 // listTable lays out one list of every scenario. The scenario's name has a column where there are several.
 func listTable[T any](name, title string, scenarios []analyzer.Scenario, list func(*analyzer.Scenario) []T, own ...column[T]) render.Table {
-	var rows []inScenario[T]
+	var rows []listed[T]
 	for i := range scenarios {
-		entries := list(&scenarios[i])
-		for at := range entries {
-			rows = append(rows, inScenario[T]{scenarios[i].Name, &entries[at]})
-		}
+		rows = appendListed(rows, scenarios[i].Name, list(&scenarios[i]))
 	}
-	columns := []column[inScenario[T]]{
-		textColumn("scenario", "Scenario", func(r *inScenario[T]) string { return r.scenario }).wideIf(len(scenarios) == 1),
-	}
-	for _, c := range own {
-		columns = append(columns, column[inScenario[T]]{c.Column, func(r *inScenario[T]) render.Cell { return c.cell(r.entry) }})
-	}
-	return tableOf(name, title, rows, columns...)
+	return listedTable(name, title, rows, textColumn("scenario", "Scenario", func(r *listed[T]) string { return r.owner }).wideIf(len(scenarios) == 1), own)
 }
 
 func setbackTable(title string, scenarios []analyzer.Scenario) render.Table {

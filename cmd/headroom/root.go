@@ -43,6 +43,7 @@ Exit codes: 0 safe, or an answer without a verdict; 1 degraded, blocked or refus
 		newAuditCommand(app),
 		newCapacityCommand(app),
 		newPlaceCommand(app),
+		newExplainCommand(app),
 		newDrainCommand(app),
 		newOutageCommand(app),
 		newRehearseCommand(app),

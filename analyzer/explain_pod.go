@@ -1,0 +1,177 @@
+package analyzer
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/scheduler"
+)
+
+// mostNodeEntries bounds the lists of nodes in one answer, taken together.
+const mostNodeEntries = 20_000
+
+// explainer explains pods, and works once for all those that are alike.
+type explainer struct {
+	*session
+	pods         []*cluster.Pod
+	explanations []PodExplanation
+	known        map[podLikeness]PodExplanation
+	// nodeLimit is how many nodes each explanation lists.
+	nodeLimit int
+	doubts    []doubt
+	diagnosis *scheduler.Diagnosis
+}
+
+// podLikeness is the same for pods that fit or fail together.
+type podLikeness struct {
+	shape *cluster.Shape
+	pin   string
+	// alone is set for a pod with a claim or a nominated node of its own.
+	alone *cluster.Pod
+}
+
+func likenessOf(pod *cluster.Pod) podLikeness {
+	key := podLikeness{shape: pod.Shape, pin: pod.Pin()}
+	ownClaim := slices.ContainsFunc(pod.Shape.Object.Spec.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil })
+	if ownClaim || pod.Record != nil && pod.Record.NominatedNode != "" {
+		key.alone = pod
+	}
+	return key
+}
+
+func newExplainer(s *session, pods []*cluster.Pod) *explainer {
+	kinds := map[podLikeness]bool{}
+	for _, pod := range pods {
+		kinds[likenessOf(pod)] = true
+	}
+	return &explainer{
+		session: s, pods: pods, explanations: make([]PodExplanation, len(pods)),
+		known: map[podLikeness]PodExplanation{}, nodeLimit: max(1, mostNodeEntries/len(kinds)),
+	}
+}
+
+// explain says how every node looks to a pod now. It takes the pod to be stuck.
+func (e *explainer) explain(pod *cluster.Pod) PodExplanation {
+	key, w := likenessOf(pod), pod.Workload()
+	x, known := e.known[key]
+	if !known && e.ctx.Err() == nil {
+		d := e.controlPlane().Scheduler.Diagnose(pod, e.diagnosis)
+		e.diagnosis = d
+		x = PodExplanation{
+			State: Stuck, Requests: amountsByName(e.cluster, d.Requests), Containers: containerRequests(e.cluster, pod.Shape),
+			Causes: e.causes(d), Feasible: d.Feasible, Fixes: []Fix{},
+		}
+		if d.Feasible == 0 {
+			x.Message = d.Message()
+		}
+		if d.RefusalDetail != "" {
+			x.Note = "Its " + d.RefusalDetail + "."
+		}
+		x.Nodes = e.nearestNodes(d)
+		x.OmittedNodes = len(d.Nodes) - len(x.Nodes)
+		// A gate is the answer here, not a doubt about it.
+		doubts := slices.DeleteFunc(slices.Clone(d.Doubts), func(d cluster.Doubt) bool { return d.Code == cluster.SchedulingGates })
+		for _, raised := range doubts {
+			e.doubts = append(e.doubts, doubt{raised, pod.Key()})
+		}
+		x.UnverifiedBecause = e.doubtCodes(append(doubts, e.session.doubts...))
+		e.known[key] = x
+	}
+	x.Namespace, x.Name, x.Workload = w.Namespace, pod.Name, w.Kind+"/"+w.Name
+	return x
+}
+
+// nearestNodes lists those that fit, best first, and then those with the fewest rules against them.
+func (e *explainer) nearestNodes(d *scheduler.Diagnosis) []NodeExplanation {
+	scores := d.Scores()
+	nearer := func(a, b scheduler.NodeDiagnosis) int {
+		if order := distance(a.Stops) - distance(b.Stops); order != 0 {
+			return order
+		}
+		if a.Stops == 0 {
+			return cmp.Compare(scores[b.Node], scores[a.Node])
+		}
+		return cmp.Compare(min(1, d.Room(b.Node)), min(1, d.Room(a.Node)))
+	}
+	nodes := []NodeExplanation{}
+	for _, entry := range firstFew(d.Nodes, e.nodeLimit, nearer) {
+		fit := NodeFit{Name: entry.Node.Name, Fits: entry.Stops == 0 && d.Refusal == "", Score: scores[entry.Node]}
+		fit.Reasons = append([]string{}, d.Reasons(entry.Node)...)
+		nodes = append(nodes, NodeExplanation{fit, e.failures(d, entry)})
+	}
+	return nodes
+}
+
+// distance weighs a rule above any lack of room.
+func distance(stops scheduler.Stops) int {
+	return (stops&^scheduler.ForRoom).Count()*64 + (stops & scheduler.ForRoom).Count()
+}
+
+// firstFew is the head of a stable sort, at a cost close to one pass where the head is short.
+func firstFew[T any](list []T, limit int, compare func(a, b T) int) []T {
+	head := slices.Clone(list[:min(limit, len(list))])
+	slices.SortStableFunc(head, compare)
+	for _, next := range list[len(head):] {
+		if compare(next, head[limit-1]) < 0 {
+			at, _ := slices.BinarySearchFunc(head, next, func(kept, next T) int { return cmp.Or(compare(kept, next), -1) })
+			head = slices.Insert(head[:limit-1], at, next)
+		}
+	}
+	return head
+}
+
+func (e *explainer) failures(d *scheduler.Diagnosis, entry scheduler.NodeDiagnosis) []RuleFailure {
+	failures := []RuleFailure{}
+	for _, obstacle := range d.Obstacles(entry) {
+		failure := RuleFailure{Rule: string(obstacle.Rule), Reason: obstacle.Reason, Detail: obstacle.Detail}
+		if obstacle.Stop&scheduler.ForRoom != 0 {
+			r := d.Lacking(obstacle.Stop)
+			failure.Shortfall = &Shortfall{string(e.cluster.ResourceNames()[r]), d.Requests.Of(r), obstacle.Free}
+		}
+		failures = append(failures, failure)
+	}
+	return failures
+}
+
+// causes puts first the reasons that alone stand in the way on most nodes.
+func (e *explainer) causes(d *scheduler.Diagnosis) []Cause {
+	var tallies [64]struct {
+		nodes, only, rules int
+		lacking            cluster.Resource
+		nearest            scheduler.NodeDiagnosis
+	}
+	for _, entry := range d.Nodes {
+		rules := (entry.Stops &^ scheduler.ForRoom).Count()
+		for left := entry.Stops; left != 0; left &= left - 1 {
+			stop, t := left&-left, &tallies[bits.TrailingZeros64(uint64(left))]
+			nearer := t.nodes == 0 || rules < t.rules
+			if stop&scheduler.ForRoom == 0 {
+				nearer = nearer || distance(entry.Stops) < distance(t.nearest.Stops)
+			} else if t.nodes == 0 {
+				t.lacking = d.Lacking(stop)
+			} else if rules == t.rules {
+				nearer = entry.Node.Free(t.lacking) > t.nearest.Node.Free(t.lacking)
+			}
+			if t.nodes, t.only = t.nodes+1, t.only+oneIf(entry.Stops == stop); nearer {
+				t.nearest, t.rules = entry, rules
+			}
+		}
+	}
+	causes := []Cause{}
+	for bit, t := range tallies {
+		if t.nodes == 0 {
+			continue
+		}
+		for _, failure := range e.failures(d, scheduler.NodeDiagnosis{Node: t.nearest.Node, Stops: 1 << bit}) {
+			causes = append(causes, Cause{failure, t.nodes, t.only, t.nearest.Node.Name, t.rules == 0})
+		}
+	}
+	slices.SortStableFunc(causes, func(a, b Cause) int {
+		return cmp.Or(b.Only-a.Only, oneIf(b.Matching)-oneIf(a.Matching), b.Nodes-a.Nodes)
+	})
+	return causes
+}

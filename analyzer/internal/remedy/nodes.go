@@ -1,0 +1,90 @@
+package remedy
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/scheduler"
+)
+
+func (s *search) uncordon(node *cluster.Node) step {
+	return step{
+		summary: "uncordon " + node.Name, cost: slight,
+		command: kubectl("uncordon", node.Name), act: func() { s.plane.Cordon(node, false) },
+	}
+}
+
+// symptom reports whether a controller keeps a taint on a node for as long as that is unfit, or on its way out.
+func symptom(taint corev1.Taint) bool {
+	return strings.HasPrefix(taint.Key, "node.kubernetes.io/") || strings.HasPrefix(taint.Key, "node.cloudprovider.kubernetes.io/") ||
+		strings.HasSuffix(taint.Key, "ClusterAutoscaler") || strings.HasPrefix(taint.Key, "karpenter.sh/") ||
+		strings.HasSuffix(taint.Key, "not-ready")
+}
+
+// untaint costs more than a toleration, since it opens the node to every pod.
+func (s *search) untaint(node *cluster.Node, taint corev1.Taint) step {
+	return step{
+		summary: "take the taint " + taint.ToString() + " off " + node.Name, cost: large,
+		command: kubectl("taint", "node", node.Name, taint.Key+":"+string(taint.Effect)+"-"),
+		act: func() {
+			s.plane.EditNode(node, func(object *corev1.Node) {
+				object.Spec.Taints = slices.DeleteFunc(object.Spec.Taints, func(other corev1.Taint) bool { return other.MatchTaint(&taint) })
+			})
+		},
+	}
+}
+
+// factualLabel reports whether a label states what or where a node is, so that changing it would be a lie.
+func factualLabel(key string) bool {
+	domain, _, _ := strings.Cut(key, "/")
+	return slices.Contains([]string{
+		"kubernetes.io", "beta.kubernetes.io", "node.kubernetes.io", "topology.kubernetes.io", "failure-domain.beta.kubernetes.io",
+		"eks.amazonaws.com", "cloud.google.com", "kubernetes.azure.com", "karpenter.sh", "karpenter.k8s.aws", "feature.node.kubernetes.io",
+	}, domain) || strings.HasPrefix(domain, "topology.") || slices.Contains([]string{
+		"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master",
+	}, key)
+}
+
+// relabel makes a node meet the pod's selector and node affinity.
+func (s *search) relabel(node *cluster.Node) (step, bool) {
+	unmet, byLabel := scheduler.Unmet(s.spec, node.Object)
+	if !byLabel || len(unmet) == 0 {
+		return step{}, false
+	}
+	var words []string
+	cost, overwrites := 0, false
+	for _, r := range unmet {
+		_, has := node.Object.Labels[r.Key]
+		switch {
+		case factualLabel(r.Key) || r.Operator == corev1.NodeSelectorOpGt || r.Operator == corev1.NodeSelectorOpLt:
+			return step{}, false
+		case r.Operator == corev1.NodeSelectorOpIn && len(r.Values) > 0:
+			words, overwrites = append(words, r.Key+"="+r.Values[0]), overwrites || has
+		case r.Operator == corev1.NodeSelectorOpExists:
+			words = append(words, r.Key+"=true")
+		default:
+			words = append(words, r.Key+"-")
+		}
+		if cost += slight; has {
+			cost += modest
+		}
+	}
+	arguments := append([]string{"label", "node", node.Name}, words...)
+	if overwrites {
+		arguments = append(arguments, "--overwrite")
+	}
+	return step{summary: "label " + node.Name + " " + strings.Join(words, " "), cost: cost, command: kubectl(arguments...), act: func() {
+		s.plane.EditNode(node, func(object *corev1.Node) {
+			for _, word := range words {
+				if key, value, sets := strings.Cut(word, "="); sets {
+					object.Labels[key] = value
+				} else {
+					delete(object.Labels, strings.TrimSuffix(word, "-"))
+				}
+			}
+		})
+	}}, true
+}

@@ -1,0 +1,105 @@
+package remedy
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"headroom/analyzer/internal/cluster"
+)
+
+// removal is null, which removes a field, or else left out.
+type removal = json.RawMessage
+
+var null = removal("null")
+
+// patch is a strategic merge patch of a pod's spec.
+type patch struct {
+	Containers      []containerPatch    `json:"containers,omitzero"`
+	InitContainers  []containerPatch    `json:"initContainers,omitzero"`
+	NodeSelector    map[string]removal  `json:"nodeSelector,omitzero"`
+	Tolerations     []corev1.Toleration `json:"tolerations,omitzero"`
+	Spread          []spreadPatch       `json:"topologySpreadConstraints,omitzero"`
+	SchedulingGates removal             `json:"schedulingGates,omitzero"`
+	Affinity        struct {
+		Node *affinityPatch `json:"nodeAffinity,omitzero"`
+		Pod  *affinityPatch `json:"podAffinity,omitzero"`
+		Anti *affinityPatch `json:"podAntiAffinity,omitzero"`
+	} `json:"affinity,omitzero"`
+}
+
+type containerPatch struct {
+	Name      string                      `json:"name"`
+	Resources corev1.ResourceRequirements `json:"resources"`
+}
+
+type spreadPatch struct {
+	TopologyKey       string                               `json:"topologyKey"`
+	WhenUnsatisfiable corev1.UnsatisfiableConstraintAction `json:"whenUnsatisfiable"`
+	MinDomains        removal                              `json:"minDomains,omitzero"`
+}
+
+// affinityPatch always removes the required terms: an empty removal is written as null.
+type affinityPatch struct {
+	Required  removal                          `json:"requiredDuringSchedulingIgnoredDuringExecution"`
+	Preferred []corev1.WeightedPodAffinityTerm `json:"preferredDuringSchedulingIgnoredDuringExecution,omitzero"`
+}
+
+// setRequest changes one container's request, in a spec and in the patch.
+func (p *patch) setRequest(spec *corev1.PodSpec, container string, name corev1.ResourceName, amount resource.Quantity, withLimit bool) {
+	set := func(resources *corev1.ResourceRequirements) {
+		resources.Requests = withAmount(resources.Requests, name, amount)
+		if withLimit {
+			resources.Limits = withAmount(resources.Limits, name, amount)
+		}
+	}
+	for written := range cluster.Containers(spec) {
+		if written.Name == container {
+			set(&written.Resources)
+		}
+	}
+	list := &p.Containers
+	if slices.ContainsFunc(spec.InitContainers, func(c corev1.Container) bool { return c.Name == container }) {
+		list = &p.InitContainers
+	}
+	at := slices.IndexFunc(*list, func(c containerPatch) bool { return c.Name == container })
+	if at < 0 {
+		at, *list = len(*list), append(*list, containerPatch{Name: container})
+	}
+	set(&(*list)[at].Resources)
+}
+
+func withAmount(list corev1.ResourceList, name corev1.ResourceName, amount resource.Quantity) corev1.ResourceList {
+	if list == nil {
+		list = corev1.ResourceList{}
+	}
+	list[name] = amount
+	return list
+}
+
+// ofPod is the patch as kubectl takes it for a pod, and ofTemplate for a workload.
+func (p *patch) ofPod() string {
+	// Nothing in a patch can fail to encode.
+	text, _ := json.Marshal(p)
+	return `{"spec":` + string(text) + `}`
+}
+
+func (p *patch) ofTemplate() string { return `{"spec":{"template":` + p.ofPod() + `}}` }
+
+var plainWord = regexp.MustCompile(`^[\w./=:,-]+$`)
+
+// kubectl writes a command for a POSIX shell. A name from a snapshot stays one word, whatever it holds.
+func kubectl(arguments ...string) string {
+	line := "kubectl"
+	for _, word := range arguments {
+		if !plainWord.MatchString(word) {
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+		line += " " + word
+	}
+	return line
+}

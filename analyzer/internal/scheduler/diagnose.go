@@ -1,0 +1,119 @@
+package scheduler
+
+import (
+	"math/bits"
+
+	"headroom/analyzer/internal/cluster"
+)
+
+// Diagnosis is every rule that fails for a pod, on every node. It is valid until the scheduler is next used.
+type Diagnosis struct {
+	// Refusal is why no node is tried at all, with RefusalDetail on what is behind it.
+	Refusal, RefusalDetail string
+	Doubts                 []cluster.Doubt
+	// Requests is what the pod asks of a node.
+	Requests cluster.Amounts
+	// Nodes has an entry for each node that the pod may be meant for: only one, for a DaemonSet's.
+	Nodes []NodeDiagnosis
+	// Feasible counts the nodes that fit.
+	Feasible int
+
+	candidate *candidate
+}
+
+// NodeDiagnosis is what stops a pod on one node.
+type NodeDiagnosis struct {
+	Node  *cluster.Node
+	Stops Stops
+}
+
+// Stops is a set of reasons, which is 0 where there is none.
+type Stops rejection
+
+// ForRoom is the reasons that are a lack of some resource.
+const ForRoom = Stops(^(reasonInsufficient - 1))
+
+// Count is how many reasons there are.
+func (s Stops) Count() int { return bits.OnesCount64(uint64(s)) }
+
+// Diagnose tries every filter on every node. It reuses the last diagnosis's memory, if it is given one.
+func (s *Scheduler) Diagnose(pod *cluster.Pod, last *Diagnosis) *Diagnosis {
+	p := s.prepare(pod)
+	d := &Diagnosis{Refusal: p.refusal, RefusalDetail: p.refusalDetail(), Doubts: p.doubts, Requests: p.requests, candidate: p}
+	if last != nil {
+		d.Nodes = last.Nodes[:0]
+	}
+	nodes := s.cluster.Nodes
+	if own := s.cluster.Node(p.pin); own != nil {
+		nodes = []*cluster.Node{own}
+	}
+	for _, node := range nodes {
+		stops := p.everyRejection(node)
+		if len(node.Nominees) > 0 {
+			t := p.tryWithNominees(node)
+			stops |= p.everyRejection(&t.node)
+			t.end()
+		}
+		if stops == 0 && p.refusal == "" {
+			d.Feasible++
+		}
+		d.Nodes = append(d.Nodes, NodeDiagnosis{node, Stops(stops)})
+	}
+	return d
+}
+
+func (p *candidate) everyRejection(node *cluster.Node) rejection {
+	var rejected rejection
+	for _, filter := range p.filters {
+		rejected |= filter.check(p, node)
+	}
+	return rejected
+}
+
+// Message is what the scheduler reports, where no node fits.
+func (d *Diagnosis) Message() string { return d.candidate.message() }
+
+// Reasons is what the scheduler reports for one node: its first failing rule's.
+func (d *Diagnosis) Reasons(node *cluster.Node) []string {
+	if d.Refusal != "" {
+		return []string{d.Refusal}
+	}
+	return d.candidate.describe(d.candidate.check(node), node)
+}
+
+// Scores returns the weighted total of each node that fits.
+func (d *Diagnosis) Scores() map[*cluster.Node]int64 {
+	if d.Feasible == 0 {
+		return nil
+	}
+	feasible := make([]*cluster.Node, 0, d.Feasible)
+	for _, entry := range d.Nodes {
+		if entry.Stops == 0 {
+			feasible = append(feasible, entry.Node)
+		}
+	}
+	scores := make(map[*cluster.Node]int64, len(feasible))
+	for i, total := range d.candidate.scheduler.score(d.candidate, feasible) {
+		scores[feasible[i]] = total
+	}
+	return scores
+}
+
+// Room is the share of its scarcest resource that the pod would find on a node: 1 or more where it has room.
+func (d *Diagnosis) Room(node *cluster.Node) float64 {
+	room := float64(cluster.MaxAmount)
+	for _, need := range d.candidate.needs {
+		room = min(room, float64(node.Free(need.resource))/float64(max(1, need.amount)))
+	}
+	return room
+}
+
+// Lacking returns the resource behind one reason of ForRoom.
+func (d *Diagnosis) Lacking(stop Stops) cluster.Resource {
+	for _, need := range d.candidate.needs {
+		if Stops(need.reason) == stop {
+			return need.resource
+		}
+	}
+	return cluster.PodSlots
+}
