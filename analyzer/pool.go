@@ -40,13 +40,17 @@ func poolOf(node *corev1.Node) string {
 			return pool
 		}
 	}
-	// The annotation reads "rendered-POOL-HASH".
+	return cmp.Or(configPoolOf(node), roleOf(node))
+}
+
+// configPoolOf is the machine config pool that a node's annotation names, as "rendered-POOL-HASH", or "".
+func configPoolOf(node *corev1.Node) string {
 	if config, ok := strings.CutPrefix(node.Annotations["machineconfiguration.openshift.io/currentConfig"], "rendered-"); ok {
 		if end := strings.LastIndexByte(config, '-'); end > 0 {
 			return config[:end]
 		}
 	}
-	return roleOf(node)
+	return ""
 }
 
 func zoneOf(node *corev1.Node) string {

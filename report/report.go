@@ -28,6 +28,8 @@ const (
 	HTML Format = "html"
 	JSON Format = "json"
 	YAML Format = "yaml"
+	// Runbook is a plan as commented kubectl lines.
+	Runbook Format = "runbook"
 )
 
 // Options says how to write a report. The zero value gives a plain Table.
@@ -65,7 +67,7 @@ func Write(w io.Writer, result analyzer.Result, opts Options) error {
 		return writeYAML(w, result)
 	}
 	write, ok := renderers[opts.Format]
-	if !ok {
+	if !ok && opts.Format != Runbook {
 		return fmt.Errorf("a %s report cannot be written as %q", result.Head().Kind, opts.Format)
 	}
 	doc, err := documentOf(result)
@@ -75,6 +77,9 @@ func Write(w io.Writer, result analyzer.Result, opts Options) error {
 	doc.Facts = append(snapshotFacts(result.Head().Snapshot, opts.Version), doc.Facts...)
 	if opts.Format != Headline {
 		doc.Warnings = warningsOf(result.Head())
+	}
+	if opts.Format == Runbook {
+		return writeRunbook(w, result, doc)
 	}
 	return write(w, doc, render.Options{
 		AllRows: opts.AllRows, Wide: opts.Format == Wide, Color: opts.Color, Width: opts.Width, Table: opts.Table,
@@ -102,6 +107,10 @@ func documentOf(result analyzer.Result) (*render.Document, error) {
 		return rehearseDocument(result), nil
 	case *analyzer.AuditResult:
 		return auditDocument(result), nil
+	case *analyzer.UpgradePlan:
+		return upgradeDocument(result), nil
+	case *analyzer.ShrinkPlan:
+		return shrinkDocument(result), nil
 	default:
 		return nil, fmt.Errorf("there is no report for a %T", result)
 	}

@@ -22,6 +22,7 @@ var commonFormats = []report.Format{
 var formatByExtension = map[string]report.Format{
 	".txt": report.Table, ".md": report.Markdown, ".markdown": report.Markdown, ".csv": report.CSV, ".xlsx": report.XLSX,
 	".html": report.HTML, ".htm": report.HTML, ".json": report.JSON, ".yaml": report.YAML, ".yml": report.YAML,
+	".sh": report.Runbook,
 }
 
 // output is where a command's report goes.

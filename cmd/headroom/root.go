@@ -47,6 +47,7 @@ Exit codes: 0 safe, or an answer without a verdict; 1 degraded, blocked or refus
 		newDrainCommand(app),
 		newOutageCommand(app),
 		newRehearseCommand(app),
+		newPlanCommand(app),
 		newDiffCommand(app),
 		newVersionCommand(app),
 	)

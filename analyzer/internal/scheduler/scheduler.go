@@ -4,6 +4,7 @@ package scheduler
 import (
 	"hash/fnv"
 	"io"
+	"math/rand/v2"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -13,6 +14,9 @@ import (
 
 // Scheduler places the pods of one cluster. It weighs one pod at a time, and reuses its working memory.
 type Scheduler struct {
+	// Ties, if set, picks among the nodes with the best score, as the real scheduler does at random.
+	Ties *rand.Rand
+
 	cluster *cluster.Cluster
 	scorers []scorer
 
@@ -131,6 +135,16 @@ func (s *Scheduler) best(p *candidate, feasible []*cluster.Node) *cluster.Node {
 	for i, total := range totals {
 		if total > totals[best] || total == totals[best] && precedes(feasible[i], feasible[best]) {
 			best = i
+		}
+	}
+	if s.Ties != nil {
+		tied := 0
+		for i, total := range totals {
+			if total == totals[best] {
+				if tied++; s.Ties.IntN(tied) == 0 {
+					best = i
+				}
+			}
 		}
 	}
 	return feasible[best]

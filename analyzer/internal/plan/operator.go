@@ -1,0 +1,113 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/disruption"
+)
+
+// PoolRun is how far OpenShift's machine-config operator gets with one pool.
+type PoolRun struct {
+	Pool
+	// Updated is in the order in which the nodes finish.
+	Updated []*cluster.Node
+	// Hung are the nodes whose drain never ends, and those that use up the pool's allowance by being unavailable.
+	Hung []Held
+
+	queue, draining []*cluster.Node
+	unavailable     []Held
+}
+
+// RunOperator updates the pools side by side as the operator does: each takes as many nodes as its width allows,
+// by zone and then oldest first, and retries a drain for ever. The operator does not care whether pods find a node.
+func (s *Search) RunOperator(pools []Pool) []*PoolRun {
+	defer s.cluster.Undo(s.cluster.Mark())
+	runs := make([]*PoolRun, len(pools))
+	for i, pool := range pools {
+		runs[i] = newPoolRun(pool)
+	}
+	for progress := true; progress && s.ctx.Err() == nil; {
+		var out []*cluster.Node
+		for _, run := range runs {
+			count := max(0, min(len(run.queue), run.Width-len(run.draining)-len(run.unavailable)))
+			run.draining, run.queue = append(run.draining, run.queue[:count]...), run.queue[count:]
+			out = append(out, run.draining...)
+		}
+		blocked := s.blockedIn(out)
+		back := without(out, func(node *cluster.Node) bool { return blocked[node] != nil })
+		s.cordon(back, false)
+		progress = len(back) > 0
+		for _, run := range runs {
+			run.advance(blocked)
+		}
+	}
+	return runs
+}
+
+func newPoolRun(pool Pool) *PoolRun {
+	run := &PoolRun{Pool: pool}
+	for _, node := range pool.Nodes {
+		obstacle := Obstacle{Kind: Unavailable, Node: node}
+		switch {
+		case node.Dead():
+			obstacle.Message, obstacle.Fix = "it is not ready, so it counts against the pool's maxUnavailable", "repair or delete the node"
+		case node.Cordoned() && !updating(node):
+			obstacle.Message, obstacle.Fix = "it is cordoned, so it counts against the pool's maxUnavailable", "uncordon it"
+			obstacle.Command = "kubectl uncordon " + Quote(node.Name)
+		case updating(node):
+			run.draining = append(run.draining, node)
+			continue
+		default:
+			run.queue = append(run.queue, node)
+			continue
+		}
+		run.unavailable = append(run.unavailable, hold(node, []Obstacle{obstacle}))
+	}
+	zone := func(node *cluster.Node) string {
+		// Nodes with no zone go last.
+		return cmp.Or(node.Object.Labels[corev1.LabelTopologyZone], node.Object.Labels[corev1.LabelFailureDomainBetaZone], "\xff")
+	}
+	slices.SortStableFunc(run.queue, func(a, b *cluster.Node) int {
+		return cmp.Or(cmp.Compare(zone(a), zone(b)), a.Object.CreationTimestamp.Compare(b.Object.CreationTimestamp.Time))
+	})
+	return run
+}
+
+// updating reports whether the operator has already started on a node.
+func updating(node *cluster.Node) bool {
+	const prefix = "machineconfiguration.openshift.io/"
+	desired := node.Object.Annotations[prefix+"desiredConfig"]
+	return desired != "" && desired != node.Object.Annotations[prefix+"currentConfig"]
+}
+
+func (r *PoolRun) advance(blocked map[*cluster.Node][]Obstacle) {
+	r.Hung = slices.Clone(r.unavailable)
+	r.draining = slices.DeleteFunc(r.draining, func(node *cluster.Node) bool {
+		if blocked[node] == nil {
+			r.Updated = append(r.Updated, node)
+		} else {
+			r.Hung = append(r.Hung, hold(node, blocked[node]))
+		}
+		return blocked[node] == nil
+	})
+}
+
+// blockedIn drains the nodes, and returns what holds each one that does not empty.
+func (s *Search) blockedIn(nodes []*cluster.Node) map[*cluster.Node][]Obstacle {
+	blocked := map[*cluster.Node][]Obstacle{}
+	// The operator does not drain a cluster's only node.
+	if len(s.cluster.Nodes) == 1 {
+		return blocked
+	}
+	fates := s.drain(nodes...).Fates
+	for i := range fates {
+		if fate := &fates[i]; fate.Outcome == disruption.Blocked {
+			blocked[fate.Pod.Node] = append(blocked[fate.Pod.Node], s.obstacleOf(blockage(fate), fate, true))
+		}
+	}
+	return blocked
+}

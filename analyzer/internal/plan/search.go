@@ -1,0 +1,111 @@
+// Package plan searches for upgrade waves, nodes to remove and nodes to add. It judges a plan only by running its
+// steps on the engine, in the order in which its runbook has them.
+package plan
+
+import (
+	"context"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/control"
+	"headroom/analyzer/internal/disruption"
+)
+
+// allowance is the work, in pods looked at, that a search may spend on improving its first answer.
+// Counting work rather than time gives the same plan on every machine.
+const allowance = 12_000
+
+// mostAttempts is how many orders of the nodes a search tries.
+const mostAttempts = 48
+
+// Search plans from a plane's present state, and leaves it as it found it.
+type Search struct {
+	ctx     context.Context
+	plane   *control.Plane
+	cluster *cluster.Cluster
+	// wasPending has the pods that waited for a node before the plan. They never count against it.
+	wasPending map[*cluster.Pod]bool
+	random     *rand.Rand
+	// order, if set, rearranges a node's evictions.
+	order func([]*cluster.Pod)
+	spent int
+}
+
+// New starts a search on a settled plane. Once ctx ends, searches stop early and their results are void.
+func New(ctx context.Context, plane *control.Plane) *Search {
+	s := &Search{
+		ctx: ctx, plane: plane, cluster: plane.Cluster, wasPending: map[*cluster.Pod]bool{},
+		random: rand.New(rand.NewPCG(1, 2)),
+	}
+	for _, pod := range s.cluster.Pods {
+		if pod.Waiting() {
+			s.wasPending[pod] = true
+		}
+	}
+	return s
+}
+
+func (s *Search) affordable() bool { return s.spent < allowance && s.ctx.Err() == nil }
+
+// drain drains as upgrade tools do, with every override flag.
+func (s *Search) drain(nodes ...*cluster.Node) *disruption.Drained {
+	drained := disruption.Drain(s.plane, nodes, disruption.DrainOptions{Flags: disruption.AllFlags, Brief: true, Order: s.order})
+	s.spent += len(drained.Fates) + 1
+	return drained
+}
+
+// settled makes a change, lets the cluster settle, and says what followed.
+func (s *Search) settled(change func()) *disruption.Aftermath {
+	since := len(s.plane.Events)
+	change()
+	s.plane.Settle()
+	aftermath := disruption.Judge(s.plane, since, true)
+	s.spent += len(aftermath.Fates)
+	return &aftermath
+}
+
+func (s *Search) cordon(nodes []*cluster.Node, cordoned bool) *disruption.Aftermath {
+	return s.settled(func() {
+		for _, node := range nodes {
+			s.plane.Cordon(node, cordoned)
+		}
+	})
+}
+
+func (s *Search) shuffled(nodes []*cluster.Node) []*cluster.Node {
+	nodes = slices.Clone(nodes)
+	s.random.Shuffle(len(nodes), func(i, j int) { nodes[i], nodes[j] = nodes[j], nodes[i] })
+	return nodes
+}
+
+// Origin returns the first pod of a line of replacements, whose name the user knows.
+func Origin(pod *cluster.Pod) *cluster.Pod {
+	for pod.Birth != nil && pod.Birth.Replaces != nil {
+		pod = pod.Birth.Replaces
+	}
+	return pod
+}
+
+// staysPut reports whether a drain leaves the pod on its node.
+func staysPut(pod *cluster.Pod) bool {
+	return pod.Workload().Control == cluster.PerNode || pod.Shape.Mirror()
+}
+
+func byName(a, b *cluster.Node) int { return strings.Compare(a.Name, b.Name) }
+
+func without(nodes []*cluster.Node, drop func(*cluster.Node) bool) []*cluster.Node {
+	return slices.DeleteFunc(slices.Clone(nodes), drop)
+}
+
+// SetOf returns the nodes as a set.
+func SetOf(nodes []*cluster.Node) map[*cluster.Node]bool {
+	set := make(map[*cluster.Node]bool, len(nodes))
+	for _, node := range nodes {
+		set[node] = true
+	}
+	return set
+}
+
+func ceilDiv[N int | int64](a, b N) N { return (a + b - 1) / b }

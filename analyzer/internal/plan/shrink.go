@@ -1,0 +1,251 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"headroom/analyzer/internal/cluster"
+)
+
+// Limits are what must hold of the cluster that a removal leaves.
+type Limits struct {
+	// Utilization is the most of their cpu and memory, in percent, that the remaining nodes may have requested.
+	Utilization int
+	// Survives, if set, says why the cluster as it is now would not survive the loss asked for, or "".
+	Survives func() string
+}
+
+// Shrink is the most nodes that were found to be removable together.
+type Shrink struct {
+	*Removal
+	Kept []Held
+	// Bound is the most that any plan can remove.
+	Bound Bound
+}
+
+// fewNodes is the most candidates for which each change to the set is worth a trial of the whole.
+const fewNodes = 40
+
+type shrinkSearch struct {
+	*Search
+	limits Limits
+	totals *totals
+	// reasons has why each node was last found to be needed.
+	reasons map[*cluster.Node][]Obstacle
+	// rank is the order of the drains: the largest pods go first, while there is most room.
+	rank map[*cluster.Node]int
+	// verdicts has the obstacles of each set that was tried.
+	verdicts map[string][]Obstacle
+}
+
+// Shrink finds the most of the candidates that can go. It leaves the cluster as it found it.
+func (s *Search) Shrink(candidates []*cluster.Node, limits Limits) *Shrink {
+	search := s.newShrinkSearch(candidates, limits)
+	queue := without(candidates, search.neverGoes)
+	slices.SortStableFunc(queue, func(a, b *cluster.Node) int { return cmp.Compare(burden(a), burden(b)) })
+	shrink := &Shrink{Bound: search.totals.mostRemovable(queue)}
+	if len(queue) <= fewNodes {
+		shrink.Removal = search.byTrials(queue, shrink.Bound.Count)
+	} else {
+		shrink.Removal = search.byPasses(queue)
+	}
+	gone := SetOf(shrink.Nodes())
+	for _, node := range candidates {
+		if !gone[node] {
+			shrink.Kept = append(shrink.Kept, hold(node, search.reasons[node]))
+		}
+	}
+	return shrink
+}
+
+func (s *Search) newShrinkSearch(candidates []*cluster.Node, limits Limits) *shrinkSearch {
+	search := &shrinkSearch{
+		Search: s, limits: limits, totals: s.newTotals(limits.Utilization),
+		reasons: map[*cluster.Node][]Obstacle{}, rank: map[*cluster.Node]int{}, verdicts: map[string][]Obstacle{},
+	}
+	largest := map[*cluster.Node]int64{}
+	for _, node := range candidates {
+		for _, pod := range node.Pods {
+			if !staysPut(pod) {
+				largest[node] = max(largest[node], pod.Shape.Requests[cluster.CPU])
+			}
+		}
+	}
+	ranked := slices.Clone(candidates)
+	slices.SortStableFunc(ranked, func(a, b *cluster.Node) int { return cmp.Compare(largest[b], largest[a]) })
+	for i, node := range ranked {
+		search.rank[node] = i
+	}
+	return search
+}
+
+// burden is what the other nodes lose when a node goes: the smallest and emptiest go first.
+func burden(node *cluster.Node) float64 {
+	const coreInBytes = 4 << 20 // A millicore weighs as much as 4 MiB.
+	weigh := func(a cluster.Amounts) float64 {
+		return float64(a.Of(cluster.CPU)) + float64(a.Of(cluster.Memory))/coreInBytes
+	}
+	return weigh(node.Allocatable) + weigh(node.Requested)/4
+}
+
+// neverGoes reports whether a node has an obstacle that no choice of the others removes.
+func (s *shrinkSearch) neverGoes(node *cluster.Node) bool {
+	if node.ControlPlane() {
+		s.reasons[node] = []Obstacle{{Kind: ControlPlane, Message: "it is a control-plane node", Permanent: true}}
+		return true
+	}
+	suspect := func(pod *cluster.Pod) bool {
+		control := pod.Workload().Control
+		return control == cluster.Unmanaged || control == cluster.NodeBound || control == cluster.Batch
+	}
+	if len(s.cluster.Nodes) > fewNodes && !s.refusesNow(node) && !slices.ContainsFunc(node.Pods, suspect) {
+		return false
+	}
+	defer s.cluster.Undo(s.cluster.Mark())
+	obstacles := distinct(s.drainForGood(node).Obstacles)
+	if permanent(obstacles) || slices.ContainsFunc(obstacles, func(o Obstacle) bool { return o.Kind == Pinned }) {
+		s.reasons[node] = obstacles
+		return true
+	}
+	return false
+}
+
+func (s *shrinkSearch) inOrder(nodes []*cluster.Node) []*cluster.Node {
+	return slices.SortedFunc(slices.Values(nodes), func(a, b *cluster.Node) int { return s.rank[a] - s.rank[b] })
+}
+
+// finish deletes the emptied nodes, and holds what is left to the limits.
+func (s *shrinkSearch) finish(removal *Removal) {
+	removal.Deletion = s.deleteNodes(removal.Nodes())
+	deletion := removal.Deletion
+	if obstacle := s.totals.overfull(s.cluster, deletion.Nodes); obstacle != nil {
+		deletion.Obstacles = append(deletion.Obstacles, *obstacle)
+	}
+	if s.limits.Survives != nil && deletion.holds() && len(deletion.Nodes) > 0 {
+		s.spent += len(s.cluster.Pods)
+		if why := s.limits.Survives(); why != "" {
+			deletion.Obstacles = append(deletion.Obstacles, Obstacle{Kind: Survival, Message: why})
+		}
+	}
+}
+
+// try runs the removal of a set, and undoes it.
+func (s *shrinkSearch) try(nodes []*cluster.Node) *Removal {
+	defer s.cluster.Undo(s.cluster.Mark())
+	removal := s.empty(s.inOrder(nodes))
+	if len(removal.Failed) == 0 {
+		s.finish(removal)
+	}
+	return removal
+}
+
+// obstaclesTo says why a set cannot go, and tries each set only once.
+func (s *shrinkSearch) obstaclesTo(nodes []*cluster.Node) []Obstacle {
+	var key strings.Builder
+	for _, node := range s.inOrder(nodes) {
+		key.WriteString(node.Name + " ")
+	}
+	obstacles, known := s.verdicts[key.String()]
+	if known {
+		return obstacles
+	}
+	if obstacle := s.totals.lackWithout(nodes); obstacle != nil {
+		obstacles = []Obstacle{*obstacle}
+	} else if removal := s.try(nodes); len(removal.Failed) > 0 {
+		obstacles = removal.Failed[0].Obstacles
+	} else {
+		obstacles = distinct(removal.Deletion.Obstacles)
+	}
+	s.verdicts[key.String()] = obstacles
+	return obstacles
+}
+
+// byTrials grows a set one node at a time, from several orders of the candidates.
+func (s *shrinkSearch) byTrials(queue []*cluster.Node, most int) *Removal {
+	grow := func(set, order []*cluster.Node) []*cluster.Node {
+		for _, node := range order {
+			if s.ctx.Err() != nil || slices.Contains(set, node) {
+				continue
+			}
+			wider := append(slices.Clip(set), node)
+			if s.reasons[node] = s.obstaclesTo(wider); len(s.reasons[node]) == 0 {
+				set = wider
+			}
+		}
+		return set
+	}
+	s.spent = 0
+	best := grow(nil, queue)
+	for i := 1; i < mostAttempts && len(best) < most && s.affordable(); i++ {
+		if next := grow(nil, s.shuffled(queue)); len(next) > len(best) {
+			best = next
+		}
+	}
+	// Each reason must be given for the final set.
+	for size := -1; size < len(best); {
+		size, best = len(best), grow(best, queue)
+	}
+	return s.try(best)
+}
+
+// byPasses takes all that the totals allow, and drops the nodes that fail until a pass is clean. It then tries each
+// other node on top. That costs a few drains for each node, however many there are.
+func (s *shrinkSearch) byPasses(queue []*cluster.Node) *Removal {
+	start := s.cluster.Mark()
+	defer s.cluster.Undo(start)
+	set := s.totals.fitting(queue)
+	for pass := 0; ; pass++ {
+		s.cluster.Undo(start)
+		removal := s.empty(s.inOrder(set))
+		if s.ctx.Err() != nil {
+			return removal
+		}
+		failed := map[*cluster.Node]bool{}
+		for _, held := range removal.Failed {
+			failed[held.Node], s.reasons[held.Node] = true, held.Obstacles
+		}
+		if len(failed) == 0 {
+			emptied := s.cluster.Mark()
+			if s.finish(removal); removal.Holds() || len(set) == 0 {
+				s.cluster.Undo(emptied)
+				return s.extend(removal, queue)
+			}
+			for _, obstacle := range removal.Deletion.Obstacles {
+				failed[obstacle.Node] = true
+			}
+		}
+		// Pods land elsewhere once the set changes, so each pass leaves a wider margin for the next.
+		set = without(set, func(node *cluster.Node) bool { return failed[node] })
+		margin := min(len(set), (len(set)/100+1)<<min(pass, 20))
+		set = set[:len(set)-margin]
+	}
+}
+
+// extend tries each other node after a removal's drains, which gives the reason for every one that stays.
+func (s *shrinkSearch) extend(removal *Removal, queue []*cluster.Node) *Removal {
+	gone := SetOf(removal.Cordoned)
+	rest := without(queue, func(node *cluster.Node) bool { return gone[node] })
+	left := s.totals.without(removal.Cordoned)
+	wider := &Removal{Cordoned: removal.Cordoned, Drains: slices.Clone(removal.Drains)}
+	for _, node := range rest {
+		if obstacle := left.lack(node); obstacle != nil {
+			s.reasons[node] = []Obstacle{*obstacle}
+		} else if s.ctx.Err() == nil && s.emptyOne(wider, node) {
+			left.remove(node)
+		}
+	}
+	for _, held := range wider.Failed {
+		s.reasons[held.Node] = held.Obstacles
+	}
+	if wider.Failed = nil; len(wider.Drains) == len(removal.Drains) {
+		return removal
+	}
+	if s.finish(wider); wider.Holds() {
+		return wider
+	}
+	for _, node := range wider.Nodes()[len(removal.Drains):] {
+		s.reasons[node] = distinct(wider.Deletion.Obstacles)
+	}
+	return removal
+}

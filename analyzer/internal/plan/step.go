@@ -1,0 +1,85 @@
+package plan
+
+import (
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/control"
+	"headroom/analyzer/internal/disruption"
+)
+
+// Step is a wave of an upgrade, or the drain of one node that goes for good, with what it did.
+// It outlives the simulation: read only the names and shapes of its pods.
+type Step struct {
+	Nodes []*cluster.Node
+	// Restarts are the workloads that are rolled off the nodes before the drain.
+	Restarts []*cluster.Workload
+	// Uncordons are the nodes that go back into service.
+	Uncordons []*cluster.Node
+	Flags     disruption.Flags
+	Severity  disruption.Severity
+	// Evictions has every running pod that the step stopped.
+	Evictions   []Eviction
+	Interrupted []disruption.Interruption
+	Doubts      []control.Event
+	// FreeCPU and FreeMemory are what ordinary pods can use while the nodes are out.
+	FreeCPU, FreeMemory int64
+	// Obstacles is empty for a step that holds.
+	Obstacles []Obstacle
+	// Tight is an obstacle that it met when evictions and ties went another way.
+	Tight *Obstacle
+	// AtRisk are the workloads that then had all their ready replicas on its nodes.
+	AtRisk []*cluster.Workload
+}
+
+// Eviction is what became of one pod in one step.
+type Eviction struct {
+	// Pod is the first of its line.
+	Pod       *cluster.Pod
+	From      *cluster.Node
+	Outcome   disruption.Outcome
+	Pinned    bool
+	Preempted bool
+}
+
+func (s *Step) holds() bool { return len(s.Obstacles) == 0 }
+
+// record must be called while the cluster is as the change left it.
+func (s *Step) record(aftermath *disruption.Aftermath) {
+	for i := range aftermath.Fates {
+		fate := &aftermath.Fates[i]
+		if pod := fate.Pod; pod.Cause != cluster.NotDeleted && pod.Node != nil && !pod.Finished && !staysPut(pod) {
+			outcome := fate.Outcome
+			if outcome == disruption.Removed && pod.Cause == cluster.Retired {
+				outcome = disruption.Moved
+			}
+			s.Evictions = append(s.Evictions, Eviction{Origin(pod), pod.Node, outcome, fate.Pinned, fate.PreemptedBy != nil})
+		}
+	}
+	s.Interrupted = append(s.Interrupted, aftermath.Interrupted...)
+	s.Doubts = append(s.Doubts, aftermath.Doubts...)
+}
+
+// take records what a change did, and judges each pod's fate by a rule.
+func (s *Search) take(step *Step, aftermath *disruption.Aftermath, objection func(*disruption.Fate) Kind) {
+	step.record(aftermath)
+	for i := range aftermath.Fates {
+		fate := &aftermath.Fates[i]
+		if fate.Outcome != disruption.Blocked && s.wasPending[Origin(fate.Pod)] {
+			continue
+		}
+		step.Severity = max(step.Severity, fate.Severity)
+		if kind := objection(fate); kind != None {
+			step.Obstacles = append(step.Obstacles, s.obstacleOf(kind, fate, len(step.Obstacles) < mostWorded))
+		}
+	}
+}
+
+// freeRoom is what ordinary pods can use now.
+func (s *Search) freeRoom() (cpu, memory int64) {
+	for _, node := range s.cluster.Nodes {
+		if node.Free(cluster.PodSlots) > 0 && node.Schedulable() {
+			cpu += max(0, node.Free(cluster.CPU))
+			memory += max(0, node.Free(cluster.Memory))
+		}
+	}
+	return cpu, memory
+}

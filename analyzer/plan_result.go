@@ -1,0 +1,185 @@
+package analyzer
+
+// Plan is what every plan has.
+type Plan struct {
+	Header
+	Judgement
+	// Steps are the runbook's, in order.
+	Steps []PlanStep `json:"steps"`
+	// Bound is the count that no plan can better: the fewest waves, the most nodes to remove, or the fewest to add.
+	Bound Bound `json:"bound"`
+	// NeededFlags are those of "kubectl drain" that some step needs.
+	NeededFlags []string `json:"neededFlags"`
+	// Pods has each pod that the plan evicts, by its name in the snapshot.
+	Pods        []PodMoves     `json:"pods"`
+	Interrupted []Interruption `json:"interrupted"`
+	// Before and After are what an ordinary pod can use.
+	Before UsableCapacity `json:"before"`
+	After  UsableCapacity `json:"after"`
+}
+
+// Bound is a limit on any plan, and what sets it.
+type Bound struct {
+	Count  int    `json:"count"`
+	Reason string `json:"reason"`
+}
+
+// PlanAction is what a step of a plan does.
+type PlanAction string
+
+// The actions.
+const (
+	// AddNodes provisions new nodes.
+	AddNodes PlanAction = "add"
+	// ApplyManifests applies the user's manifests.
+	ApplyManifests PlanAction = "apply"
+	// UpgradeWave drains nodes and returns them to service.
+	UpgradeWave PlanAction = "wave"
+	// CordonNodes keeps pods off nodes that are about to go.
+	CordonNodes PlanAction = "cordon"
+	// DrainNode empties a node for good.
+	DrainNode PlanAction = "drain"
+	// DeleteNodes deletes the emptied nodes.
+	DeleteNodes PlanAction = "delete"
+)
+
+// PlanStep is one step of a plan.
+type PlanStep struct {
+	Action PlanAction `json:"action"`
+	// Wave numbers an upgrade's waves from 1.
+	Wave  int      `json:"wave,omitzero"`
+	Nodes []string `json:"nodes"`
+	// Commands are shell lines. In a wave, the nodes are upgraded after them, and ReturnCommands follow.
+	Commands       []string `json:"commands"`
+	ReturnCommands []string `json:"returnCommands,omitempty"`
+	// Restarts are the workloads that are rolled off the nodes first, because a drain would stop all their replicas at once.
+	Restarts []string `json:"restarts,omitempty"`
+	// Moved, Waiting and Lost count the evicted pods. Waiting ones start again when their node returns.
+	Moved   int `json:"moved"`
+	Waiting int `json:"waiting"`
+	Lost    int `json:"lost"`
+	// Free is the cpu and memory that ordinary pods can use while a wave's nodes are out.
+	Free map[string]int64 `json:"free,omitempty"`
+	// Tight is true where another order of the evictions, or other tie-breaks, gave the trouble in TightBecause.
+	Tight        bool   `json:"tight"`
+	TightBecause string `json:"tightBecause,omitzero"`
+	// AtRisk are workloads with no budget that other tie-breaks left with every ready replica on the step's nodes.
+	AtRisk []string `json:"atRisk,omitempty"`
+}
+
+// PodMoves is what a whole plan does to one pod and its replacements.
+type PodMoves struct {
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	// Workload is "Kind/name".
+	Workload string `json:"workload"`
+	// Node is the first that it is evicted from.
+	Node string `json:"node"`
+	// Moves counts its evictions; Waits, those after which it can only wait for its node to return.
+	Moves     int  `json:"moves"`
+	Waits     int  `json:"waits"`
+	Lost      bool `json:"lost,omitzero"`
+	Preempted bool `json:"preempted,omitzero"`
+	// LosesData names its emptyDir volumes.
+	LosesData []string `json:"losesData,omitempty"`
+}
+
+// HeldNode is a node that a plan leaves alone.
+type HeldNode struct {
+	Name string `json:"name"`
+	// Message is that of the first obstacle.
+	Message   string     `json:"message"`
+	Obstacles []Obstacle `json:"obstacles"`
+}
+
+// Obstacle is one reason why a node is left alone.
+type Obstacle struct {
+	// Code is stable; Message is not.
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	// Fix is the smallest change that removes it, and Command makes that change.
+	Fix     string `json:"fix,omitzero"`
+	Command string `json:"command,omitzero"`
+}
+
+// NodeAddition is some new nodes, modelled on an existing one.
+type NodeAddition struct {
+	Like  string `json:"like"`
+	Count int    `json:"count"`
+	Pool  string `json:"pool"`
+	Zone  string `json:"zone"`
+}
+
+// UpgradePlan is an order in which nodes can be drained, upgraded and returned.
+type UpgradePlan struct {
+	Plan
+	// Operator is set on OpenShift.
+	Operator *OperatorUpgrade `json:"operator,omitzero"`
+	Waves    [][]string       `json:"waves"`
+	Stuck    []HeldNode       `json:"stuck"`
+	// Paused are the nodes that are left out because their machine config pool is paused.
+	Paused []string      `json:"paused"`
+	Pools  []UpgradePool `json:"pools"`
+	// Faster is set where a higher MaxUnavailable gives fewer waves.
+	Faster *FasterUpgrade `json:"faster,omitzero"`
+	// Surge are the nodes that are added for the upgrade. SurgeKept are those of them that cannot be removed afterwards.
+	Surge     []NodeAddition `json:"surge"`
+	SurgeKept []HeldNode     `json:"surgeKept"`
+	// LowestFree is the least cpu and memory that ordinary pods can use during any wave.
+	LowestFree map[string]int64 `json:"lowestFree"`
+}
+
+// UpgradePool is nodes of which a wave takes at most MaxUnavailable plus Surge.
+type UpgradePool struct {
+	Name           string `json:"name"`
+	Nodes          int    `json:"nodes"`
+	MaxUnavailable int    `json:"maxUnavailable"`
+	Surge          int    `json:"surge"`
+}
+
+// FasterUpgrade is the fewest waves found at any setting, and the setting that allows them.
+type FasterUpgrade struct {
+	MaxUnavailable int `json:"maxUnavailable"`
+	Waves          int `json:"waves"`
+}
+
+// OperatorUpgrade is what OpenShift's machine-config operator would do, in its own order.
+type OperatorUpgrade struct {
+	Hangs bool           `json:"hangs"`
+	Pools []OperatorPool `json:"pools"`
+}
+
+// OperatorPool is how far the operator gets with one machine config pool.
+type OperatorPool struct {
+	Name           string `json:"name"`
+	Nodes          int    `json:"nodes"`
+	MaxUnavailable int    `json:"maxUnavailable"`
+	Paused         bool   `json:"paused"`
+	// Updated is in the order in which the nodes finish.
+	Updated []string   `json:"updated"`
+	Hung    []HeldNode `json:"hung"`
+}
+
+// ShrinkPlan is the most nodes that were found to be removable together.
+type ShrinkPlan struct {
+	Plan
+	Remove []string `json:"remove"`
+	// Kept has the other chosen nodes, each with the reason.
+	Kept []HeldNode `json:"kept"`
+	// Freed is the allocatable cpu and memory of the nodes that go.
+	Freed map[string]int64 `json:"freed"`
+	// MaxUtilization and Survive repeat the options.
+	MaxUtilization int    `json:"maxUtilization"`
+	Survive        string `json:"survive,omitzero"`
+	// Unsurvived has the losses that the cluster does not survive afterwards. It does not survive them now either.
+	Unsurvived []UnsurvivedLoss `json:"unsurvived"`
+	// Nodes is every node that is left.
+	Nodes []NodeCapacity `json:"nodes"`
+}
+
+// UnsurvivedLoss is a node or zone whose failure leaves pods without a place.
+type UnsurvivedLoss struct {
+	Name    string `json:"name"`
+	Pods    int    `json:"pods"`
+	Message string `json:"message"`
+}

@@ -1,0 +1,66 @@
+package analyzer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/disruption"
+	"headroom/analyzer/internal/plan"
+	"headroom/loader"
+)
+
+// ShrinkOptions says which nodes may go, and what must hold of the rest.
+type ShrinkOptions struct {
+	Options
+	// Selector chooses the nodes that may go; all of them by default.
+	Selector string
+	// MaxUtilization is the most of their cpu and memory, in percent, that the remaining nodes may have requested; 0 is 100.
+	MaxUtilization int
+	// Survive, "node" or "zone", keeps room for the loss of any one.
+	Survive string
+}
+
+// PlanShrink finds the most nodes that can be drained and deleted together, with every pod running elsewhere.
+func PlanShrink(ctx context.Context, snapshot *loader.Snapshot, opts ShrinkOptions) (*ShrinkPlan, error) {
+	if opts.MaxUtilization < 0 || opts.MaxUtilization > 100 {
+		return nil, fmt.Errorf("--max-utilization %d%%: give a percentage from 1 to 100", opts.MaxUtilization)
+	}
+	s, err := openForLater(ctx, snapshot, opts.Options)
+	if err != nil {
+		return nil, err
+	}
+	candidates, err := nodesMatching(s.cluster, opts.Selector)
+	if err != nil {
+		return nil, err
+	}
+	result := &ShrinkPlan{MaxUtilization: cmp.Or(opts.MaxUtilization, 100), Survive: opts.Survive, Unsurvived: []UnsurvivedLoss{}}
+	limits := plan.Limits{Utilization: result.MaxUtilization}
+	if opts.Survive != "" {
+		if limits.Survives, err = s.survivesAsNow(opts.Survive); err != nil {
+			return nil, err
+		}
+	}
+	w, search := s.newPlanWriter(&result.Plan), plan.New(ctx, s.controlPlane())
+	shrink := search.Shrink(slices.Clone(candidates), limits)
+	search.MarkTightDrains(shrink.Removal)
+	search.CarryOutRemoval(shrink.Removal)
+	w.addRemoval(shrink.Removal)
+
+	result.Remove, result.Kept, result.Nodes = nodeNames(shrink.Nodes()), heldNodes(shrink.Kept), nodeCapacities(s)
+	slices.Sort(result.Remove)
+	result.Freed = map[string]int64{"cpu": 0, "memory": 0}
+	for _, node := range shrink.Nodes() {
+		result.Freed["cpu"] += node.Allocatable[cluster.CPU]
+		result.Freed["memory"] += node.Allocatable[cluster.Memory]
+	}
+	if opts.Survive != "" {
+		var lacksRoom bool
+		if result.Unsurvived, lacksRoom = w.unsurvived(opts.Survive); lacksRoom {
+			w.severity = max(w.severity, disruption.Degraded)
+		}
+	}
+	return result, w.finish("ShrinkPlan", shrink.Bound)
+}

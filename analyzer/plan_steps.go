@@ -1,0 +1,162 @@
+package analyzer
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/disruption"
+	"headroom/analyzer/internal/plan"
+)
+
+// planWriter turns a search's steps into the part that every plan has.
+type planWriter struct {
+	*session
+	plan     *Plan
+	severity disruption.Severity
+	raised   []doubt
+	flags    disruption.Flags
+	podAt    map[*cluster.Pod]int
+	downAt   map[*cluster.Workload]int
+}
+
+func (s *session) newPlanWriter(p *Plan) *planWriter {
+	*p = Plan{Steps: []PlanStep{}, Pods: []PodMoves{}, Interrupted: []Interruption{}, Before: usableCapacity(s)}
+	return &planWriter{session: s, plan: p, podAt: map[*cluster.Pod]int{}, downAt: map[*cluster.Workload]int{}}
+}
+
+// finish must be called while the cluster is as the plan leaves it.
+func (w *planWriter) finish(kind string, bound plan.Bound) error {
+	slices.SortFunc(w.plan.Pods, func(a, b PodMoves) int {
+		return cmp.Or(b.Moves-a.Moves, cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	w.plan.Bound, w.plan.NeededFlags, w.plan.After = Bound(bound), w.flags.Names(), usableCapacity(w.session)
+	w.plan.Judgement = w.judge(w.severity, w.raised)
+	w.plan.Header = w.header(kind)
+	return w.ctx.Err()
+}
+
+// add appends a step with what it did. The result is valid until the next call.
+func (w *planWriter) add(action PlanAction, step *plan.Step, commands ...string) *PlanStep {
+	written := PlanStep{
+		Action: action, Nodes: nodeNames(step.Nodes), Commands: commands,
+		Restarts: workloadKeys(step.Restarts), AtRisk: workloadKeys(step.AtRisk),
+	}
+	if step.Tight != nil {
+		written.Tight, written.TightBecause = true, step.Tight.Message
+	}
+	for i := range step.Evictions {
+		w.count(&written, &step.Evictions[i])
+	}
+	for _, down := range step.Interrupted {
+		at, listed := w.downAt[down.Workload]
+		if !listed {
+			at, w.downAt[down.Workload] = len(w.plan.Interrupted), len(w.plan.Interrupted)
+			w.plan.Interrupted = append(w.plan.Interrupted, interruptionsOf(&disruption.Aftermath{Interrupted: []disruption.Interruption{down}})...)
+		}
+		w.plan.Interrupted[at].Lasting = w.plan.Interrupted[at].Lasting || down.Lasting
+	}
+	w.severity, w.flags = max(w.severity, step.Severity), w.flags|step.Flags
+	w.raised = append(w.raised, doubtsOf(&disruption.Aftermath{Doubts: step.Doubts})...)
+	w.plan.Steps = append(w.plan.Steps, written)
+	return &w.plan.Steps[len(w.plan.Steps)-1]
+}
+
+func (w *planWriter) count(step *PlanStep, eviction *plan.Eviction) {
+	pod, owner := eviction.Pod, eviction.Pod.Workload()
+	at, listed := w.podAt[pod]
+	if !listed {
+		at, w.podAt[pod] = len(w.plan.Pods), len(w.plan.Pods)
+		w.plan.Pods = append(w.plan.Pods, PodMoves{
+			Namespace: owner.Namespace, Name: pod.Name, Workload: owner.Kind + "/" + owner.Name,
+			Node: eviction.From.Name, LosesData: disruption.EmptyDirs(pod),
+		})
+	}
+	moves := &w.plan.Pods[at]
+	moves.Moves++
+	moves.Preempted = moves.Preempted || eviction.Preempted
+	switch eviction.Outcome {
+	case disruption.Moved:
+		step.Moved++
+	case disruption.Pending, disruption.Returns:
+		step.Waiting++
+		moves.Waits++
+	case disruption.Lost:
+		step.Lost++
+		moves.Lost = true
+	}
+}
+
+func (w *planWriter) addWave(number int, wave *plan.Step) {
+	var commands []string
+	if len(wave.Restarts) > 0 {
+		commands = append(commands, onNodes("cordon", wave.Nodes))
+	}
+	for _, restarted := range wave.Restarts {
+		name := plan.Quote(strings.ToLower(restarted.Kind)+"/"+restarted.Name) + " -n " + plan.Quote(restarted.Namespace)
+		commands = append(commands, "kubectl rollout restart "+name, "kubectl rollout status "+name)
+	}
+	step := w.add(UpgradeWave, wave, append(commands, drainCommand(wave))...)
+	step.Wave, step.Free = number, map[string]int64{"cpu": wave.FreeCPU, "memory": wave.FreeMemory}
+	step.ReturnCommands = []string{onNodes("wait --for=condition=Ready --timeout=30m node", wave.Nodes)}
+	if len(wave.Uncordons) > 0 {
+		step.ReturnCommands = append(step.ReturnCommands, onNodes("uncordon", wave.Uncordons))
+	}
+}
+
+func (w *planWriter) addRemoval(removal *plan.Removal) {
+	if len(removal.Drains) == 0 {
+		return
+	}
+	if len(removal.Cordoned) > 1 {
+		w.add(CordonNodes, &plan.Step{Nodes: removal.Cordoned}, onNodes("cordon", removal.Cordoned))
+	}
+	for _, drain := range removal.Drains {
+		w.add(DrainNode, drain, drainCommand(drain))
+	}
+	w.add(DeleteNodes, removal.Deletion, onNodes("delete node", removal.Deletion.Nodes))
+}
+
+// addNodes writes the step that made a batch of nodes.
+func (w *planWriter) addNodes(batch plan.Batch, step *plan.Step) NodeAddition {
+	w.add(AddNodes, step, fmt.Sprintf("headroom add-node --like %s --count %d --name %s", plan.Quote(batch.Like.Name), batch.Count, plan.Quote(batch.Prefix)))
+	return additionOf(batch)
+}
+
+func additionOf(batch plan.Batch) NodeAddition {
+	return NodeAddition{batch.Like.Name, batch.Count, poolOf(batch.Like.Object), zoneOf(batch.Like.Object)}
+}
+
+func drainCommand(step *plan.Step) string {
+	return strings.Join(append([]string{onNodes("drain", step.Nodes)}, step.Flags.Names()...), " ")
+}
+
+func onNodes(verb string, nodes []*cluster.Node) string {
+	words := []string{"kubectl", verb}
+	for _, node := range nodes {
+		words = append(words, plan.Quote(node.Name))
+	}
+	return strings.Join(words, " ")
+}
+
+func workloadKeys(workloads []*cluster.Workload) []string {
+	var keys []string
+	for _, w := range workloads {
+		keys = append(keys, w.Key())
+	}
+	return keys
+}
+
+func heldNodes(held []plan.Held) []HeldNode {
+	nodes := make([]HeldNode, len(held))
+	for i, h := range held {
+		nodes[i] = HeldNode{Name: h.Node.Name, Obstacles: []Obstacle{}}
+		for _, o := range h.Obstacles {
+			nodes[i].Message = cmp.Or(nodes[i].Message, o.Message)
+			nodes[i].Obstacles = append(nodes[i].Obstacles, Obstacle{string(o.Kind), o.Message, o.Fix, o.Command})
+		}
+	}
+	return nodes
+}

@@ -1,0 +1,98 @@
+package analyzer
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/disruption"
+)
+
+func checkSurvive(c *cluster.Cluster, by string) error {
+	if by != "node" && by != "zone" {
+		return fmt.Errorf("--survive %q: choose node or zone", by)
+	}
+	if _, err := domainsOf(c.Nodes, by); err != nil {
+		return fmt.Errorf("--survive %s: %w", by, err)
+	}
+	return nil
+}
+
+// workerLosses fails each node or zone in turn, and yields the outage while it lasts. No plan adds or removes
+// a control-plane node, so where a loss would stop the control plane, those nodes are spared and the rest still judged.
+func (s *session) workerLosses(by string) iter.Seq2[domain, *disruption.Outage] {
+	return func(yield func(domain, *disruption.Outage) bool) {
+		// Once the last node with a zone label is gone, there is no zone to lose.
+		domains, _ := domainsOf(s.cluster.Nodes, by)
+		survey := disruption.TakeSurvey(s.cluster)
+		for _, d := range domains {
+			nodes := d.in(s.cluster)
+			if _, lost := survey.Without(nodes); lost {
+				nodes = slices.DeleteFunc(nodes, (*cluster.Node).ControlPlane)
+			}
+			mark := s.cluster.Mark()
+			more := s.ctx.Err() == nil && yield(d, survey.Outage(s.controlPlane(), nodes, true))
+			if s.cluster.Undo(mark); !more {
+				return
+			}
+		}
+	}
+}
+
+func everyWorkload(*cluster.Workload) bool { return true }
+
+// survivesAsNow returns a test of the cluster's later states: every loss must leave room for the pods,
+// and strand no workload that none strands now.
+func (s *session) survivesAsNow(by string) (func() string, error) {
+	if err := checkSurvive(s.cluster, by); err != nil {
+		return nil, err
+	}
+	exposed := map[*cluster.Workload]bool{}
+	for _, outage := range s.workerLosses(by) {
+		for i := range outage.Fates {
+			if fate := &outage.Fates[i]; leftWithoutPlace(fate) && !needsRoom(fate) {
+				exposed[fate.Pod.Workload()] = true
+			}
+		}
+	}
+	return func() string {
+		for d, outage := range s.workerLosses(by) {
+			for i := range outage.Fates {
+				if fate := &outage.Fates[i]; leftWithoutPlace(fate) && (needsRoom(fate) || !exposed[fate.Pod.Workload()]) {
+					return fmt.Sprintf("the loss of %s %s would then leave %s without a place", by, d.name, firstOfLine(fate.Pod).Key())
+				}
+			}
+		}
+		return ""
+	}, nil
+}
+
+func leftWithoutPlace(fate *disruption.Fate) bool {
+	return fate.Severity >= disruption.Degraded && fate.To == nil
+}
+
+func needsRoom(fate *disruption.Fate) bool {
+	return fate.Outcome == disruption.Pending && !fate.Pinned && fate.Pod.Latest().Waiting()
+}
+
+// unsurvived lists the losses that the cluster does not survive as it is now, and says whether any is for lack of room.
+func (w *planWriter) unsurvived(by string) (losses []UnsurvivedLoss, lacksRoom bool) {
+	losses = []UnsurvivedLoss{}
+	for d, outage := range w.workerLosses(by) {
+		w.raised = append(w.raised, doubtsOf(&outage.Aftermath)...)
+		if lost := w.lossOf(d, outage, everyWorkload); lost.pod != "" {
+			losses = append(losses, UnsurvivedLoss{d.name, lost.noRoom + lost.stranded, lost.pod + ": " + lost.message})
+		}
+		lacksRoom = lacksRoom || slices.ContainsFunc(outage.Fates, func(fate disruption.Fate) bool { return leftWithoutPlace(&fate) && needsRoom(&fate) })
+	}
+	domains, _ := domainsOf(w.cluster.Nodes, by)
+	survey := disruption.TakeSurvey(w.cluster)
+	for _, d := range domains {
+		if _, lost := survey.Without(d.in(w.cluster)); lost {
+			w.warn(Warning{Code: "quorum", Message: fmt.Sprintf(
+				"The loss of %s %s stops the control plane, which no number of workers changes. The plan covers only the loss of its workers.", by, d.name)})
+		}
+	}
+	return losses, lacksRoom
+}

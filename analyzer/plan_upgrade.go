@@ -1,0 +1,137 @@
+package analyzer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/disruption"
+	"headroom/analyzer/internal/plan"
+	"headroom/loader"
+)
+
+// mostSurge bounds the nodes that are added to each pool.
+const mostSurge = 1000
+
+// UpgradeOptions says which nodes to upgrade, and how many at a time.
+type UpgradeOptions struct {
+	Options
+	// Selector chooses the nodes; all of them by default.
+	Selector string
+	// MaxUnavailable is how many of a pool's nodes may be out at once, as "2" or "10%". By default it is the pool's own setting, else 1.
+	MaxUnavailable string
+	// Surge is how many nodes are added to each pool for the upgrade. Each lets a wave take one more.
+	Surge int
+}
+
+func (opts *UpgradeOptions) maxUnavailable() (*intstr.IntOrString, error) {
+	if opts.Surge < 0 || opts.Surge > mostSurge {
+		return nil, fmt.Errorf("--surge %d: give a number from 0 to %d", opts.Surge, mostSurge)
+	}
+	if opts.MaxUnavailable == "" {
+		return nil, nil
+	}
+	digits, isPercent := strings.CutSuffix(opts.MaxUnavailable, "%")
+	switch count, err := strconv.ParseUint(digits, 10, 31); {
+	case err != nil || isPercent && count > 100:
+		return nil, fmt.Errorf("--max-unavailable %q: give a number of nodes or a percentage, such as 2 or 10%%", opts.MaxUnavailable)
+	case count == 0 && opts.Surge == 0:
+		return nil, errors.New("--max-unavailable 0 lets no node be drained: raise it, or add --surge 1")
+	case count == 0:
+		return new(intstr.FromInt32(0)), nil
+	}
+	return new(intstr.Parse(opts.MaxUnavailable)), nil
+}
+
+// PlanUpgrade orders nodes into as few waves as it can find, such that no wave hangs on a budget, strands a pod,
+// or stops the last ready replica of a workload that has several.
+func PlanUpgrade(ctx context.Context, snapshot *loader.Snapshot, opts UpgradeOptions) (*UpgradePlan, error) {
+	setting, err := opts.maxUnavailable()
+	if err != nil {
+		return nil, err
+	}
+	s, err := openForLater(ctx, snapshot, opts.Options)
+	if err != nil {
+		return nil, err
+	}
+	scope, err := s.upgradeScope(&opts, setting)
+	if err != nil {
+		return nil, err
+	}
+	result := &UpgradePlan{
+		Waves: [][]string{}, Paused: nodeNames(scope.paused), Pools: scope.described, Surge: []NodeAddition{}, SurgeKept: []HeldNode{},
+	}
+	w, search := s.newPlanWriter(&result.Plan), plan.New(ctx, s.controlPlane())
+	result.Operator = w.runOperator(search, scope)
+
+	var surge []*cluster.Node
+	for _, batch := range scope.surge {
+		step := search.Add(batch)
+		result.Surge, surge = append(result.Surge, w.addNodes(batch, step)), append(surge, step.Nodes...)
+	}
+	upgrade, bound := search.Upgrade(scope.controlPlane, scope.pools)
+	result.Faster = fasterThan(upgrade, search, scope, opts.Surge)
+	search.MarkTight(upgrade.Waves)
+	search.CarryOut(upgrade.Waves)
+	for i, wave := range upgrade.Waves {
+		result.Waves = append(result.Waves, nodeNames(wave.Nodes))
+		w.addWave(i+1, wave)
+	}
+	if len(surge) > 0 {
+		shrink := search.Shrink(surge, plan.Limits{Utilization: 100})
+		search.MarkTightDrains(shrink.Removal)
+		search.CarryOutRemoval(shrink.Removal)
+		w.addRemoval(shrink.Removal)
+		result.SurgeKept = heldNodes(shrink.Kept)
+	}
+	result.Stuck, result.LowestFree = heldNodes(upgrade.Stuck), lowestFree(&result.Plan)
+	w.severity = max(w.severity, severityOfStuck(upgrade.Stuck))
+	return result, w.finish("UpgradePlan", bound)
+}
+
+// fasterThan plans again with no limit on any pool.
+func fasterThan(upgrade *plan.Upgrade, search *plan.Search, scope *upgradeScope, surge int) *FasterUpgrade {
+	pools, limited := slices.Clone(scope.pools), false
+	for i := range pools {
+		limited = limited || pools[i].Width < len(pools[i].Nodes)
+		pools[i].Width = len(pools[i].Nodes)
+	}
+	if !limited {
+		return nil
+	}
+	wide, _ := search.Upgrade(scope.controlPlane, pools)
+	if len(wide.Waves) >= len(upgrade.Waves) || len(wide.Stuck) > len(upgrade.Stuck) {
+		return nil
+	}
+	return &FasterUpgrade{MaxUnavailable: max(1, wide.Widest(pools)-surge), Waves: len(wide.Waves)}
+}
+
+// severityOfStuck is the verdict of draining the nodes all the same.
+func severityOfStuck(stuck []plan.Held) disruption.Severity {
+	severity := disruption.Safe
+	for _, held := range stuck {
+		severity = max(severity, disruption.Degraded)
+		if held.Hangs {
+			return disruption.Stuck
+		}
+	}
+	return severity
+}
+
+func lowestFree(p *Plan) map[string]int64 {
+	lowest := map[string]int64{}
+	for _, step := range p.Steps {
+		for name, free := range step.Free {
+			if least, known := lowest[name]; !known || free < least {
+				lowest[name] = free
+			}
+		}
+	}
+	return lowest
+}

@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"headroom/analyzer"
+	"headroom/report"
+)
+
+var planFormats = []report.Format{report.Runbook}
+
+func newPlanCommand(app *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "plan",
+		Short: "Plan an upgrade, or which nodes to remove or add",
+		Long: `Plan an upgrade, or which nodes to remove or add.
+
+Each plan is searched with the scheduler's own rules and scores, and comes with its
+reasons. -o runbook writes it as commented kubectl lines, which rehearse can check.`,
+		Example: `  headroom plan upgrade --demo
+  headroom plan shrink --demo -o runbook`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return usageErrorf(cmd, "say what to plan: upgrade, shrink or grow")
+			}
+			return usageErrorf(cmd, "%q is not a plan: choose upgrade, shrink or grow, and put the snapshot after it", args[0])
+		},
+		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
+	}
+	cmd.AddCommand(newPlanUpgradeCommand(app), newPlanShrinkCommand(app))
+	return cmd
+}
+
+func newPlanUpgradeCommand(app *app) *cobra.Command {
+	var opts analyzer.UpgradeOptions
+	cmd := &cobra.Command{
+		Use:   "upgrade [SNAPSHOT...]",
+		Short: "Order the nodes into as few safe waves as possible",
+		Long: `Order the nodes into as few waves as possible, such that no wave hangs on a disruption
+budget, strands a pod, or stops the last ready replica of a workload that has several.
+
+Control-plane nodes go first, one at a time. A node that cannot be drained is listed with
+the smallest fix. On OpenShift, it first says whether the operator's own upgrade hangs.`,
+		Example: `  headroom plan upgrade --demo
+  headroom plan upgrade --demo --max-unavailable 50% --surge 1
+  headroom plan upgrade --demo -l topology.kubernetes.io/zone=zone-a -o runbook`,
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&opts.Selector, "selector", "l", "", "upgrade only the nodes that match a label `SELECTOR`")
+	flags.StringVar(&opts.MaxUnavailable, "max-unavailable", "", "take at most `N|P%` of each pool's nodes out at once (default: the pool's own setting, else 1)")
+	flags.IntVar(&opts.Surge, "surge", 0, "add `N` nodes to each pool for the upgrade; each lets a wave take one more")
+
+	return app.question(cmd, question{
+		tables:  []string{"waves", "stuck", "operator", "hung", "surge-kept", "pools", "pods", "interrupted"},
+		formats: planFormats,
+		ask: func(ctx context.Context, r *request) (analyzer.Result, error) {
+			snapshot, err := r.snapshot(ctx)
+			if err != nil {
+				return nil, err
+			}
+			opts.Options = r.options
+			return analyzer.PlanUpgrade(ctx, snapshot, opts)
+		},
+	})
+}
+
+func newPlanShrinkCommand(app *app) *cobra.Command {
+	var (
+		opts        analyzer.ShrinkOptions
+		utilization string
+	)
+	cmd := &cobra.Command{
+		Use:   "shrink [SNAPSHOT...]",
+		Short: "Find the most nodes that can go for good",
+		Long: `Find the most nodes that can be drained and deleted together, with every pod running
+elsewhere and none lost. Each node that is kept comes with the reason.`,
+		Example: `  headroom plan shrink --demo
+  headroom plan shrink --demo --max-utilization 80% --survive node
+  headroom plan shrink --demo -o runbook`,
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&opts.Selector, "selector", "l", "", "remove only nodes that match a label `SELECTOR`")
+	flags.StringVar(&utilization, "max-utilization", "100%", "leave at most `P%` of the remaining nodes' cpu and memory requested")
+	flags.StringVar(&opts.Survive, "survive", "", "keep room for the loss of any one `node|zone`")
+	completeWords(cmd, "survive", "node", "zone")
+
+	return app.question(cmd, question{
+		tables:  []string{"remove", "kept", "unsurvived", "pods", "interrupted", "nodes"},
+		formats: planFormats,
+		ask: func(ctx context.Context, r *request) (analyzer.Result, error) {
+			var err error
+			if opts.MaxUtilization, err = strconv.Atoi(strings.TrimSuffix(utilization, "%")); err != nil || opts.MaxUtilization < 1 || opts.MaxUtilization > 100 {
+				return nil, usageErrorf(cmd, "--max-utilization %q: give a whole percentage from 1 to 100, such as 80%%", utilization)
+			}
+			snapshot, err := r.snapshot(ctx)
+			if err != nil {
+				return nil, err
+			}
+			opts.Options = r.options
+			return analyzer.PlanShrink(ctx, snapshot, opts)
+		},
+	})
+}

@@ -1,0 +1,58 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"headroom/analyzer"
+	"headroom/report/internal/render"
+)
+
+func shrinkDocument(result *analyzer.ShrinkPlan) *render.Document {
+	type row = analyzer.PlanStep
+	doc := judgedDocument("Shrink plan", result.Judgement, shrinkOutcome(result))
+	doc.Summary, doc.MainTable = shrinkSummary(result), "remove"
+	doc.Sections = []render.Section{
+		costSection(&result.Plan),
+		cautionSection(&result.Plan),
+		sectionOf(tableOf("remove", "Nodes to remove, in order", stepsOf(&result.Plan, analyzer.DrainNode),
+			textColumn("node", "Node", func(s *row) string { return s.Nodes[0] }),
+			countColumn("moved", "Pods that move", func(s *row) int { return s.Moved }),
+			tightColumn(),
+		)),
+		sectionOf(heldTable("kept", "Nodes kept", result.Kept)),
+		sectionOf(unsurvivedTable(result.Survive, result.Unsurvived)),
+		sectionOf(movesTable(result.Pods)),
+		sectionOf(interruptionTable(result.Interrupted)),
+		sectionOf(nodesAfterwards(result.Nodes)),
+		runbookHint(&result.Plan),
+	}
+	return doc
+}
+
+func shrinkOutcome(result *analyzer.ShrinkPlan) string {
+	switch {
+	case len(result.Remove) > 0:
+		return fmt.Sprintf("%s of %s can go: %s", number(len(result.Remove)), plural(len(result.Remove)+len(result.Kept), "node"), someOf(result.Remove, namedInSentence))
+	case result.Verdict == analyzer.Degraded:
+		return "no node can go, since the cluster already lacks the room to survive the loss of a " + result.Survive
+	}
+	return "no node can go"
+}
+
+func shrinkSummary(result *analyzer.ShrinkPlan) []string {
+	lines := []string{boundLine(len(result.Remove), result.Bound, "removes", "more than "+plural(result.Bound.Count, "node"))}
+	if len(result.Remove) == 0 {
+		return lines
+	}
+	lines = append(lines, "That gives up "+cpuAndMemory(result.Freed)+".", roomAfterwards(&result.Header, result.Before, result.After))
+	switch {
+	case len(result.Unsurvived) > 0:
+		lines = append(lines, "There is still room for the loss of any "+result.Survive+". Some pods do not survive one now, and will not then.")
+	case result.Survive != "":
+		lines = append(lines, "The cluster still survives the loss of any "+result.Survive+".")
+	case result.MaxUtilization == 100:
+		lines = append(lines, "No room is held back: --survive node or --max-utilization 80% would keep some.")
+	}
+	return slices.Concat(lines, movesLine(&result.Plan), tightLine(&result.Plan))
+}

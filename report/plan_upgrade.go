@@ -1,0 +1,181 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"headroom/analyzer"
+	"headroom/report/internal/render"
+)
+
+func upgradeDocument(result *analyzer.UpgradePlan) *render.Document {
+	outcome := upgradeOutcome(result)
+	if operator := result.Operator; operator != nil {
+		outcome = operatorOutcome(operator) + "; by hand, " + outcome
+	}
+	doc := judgedDocument("Upgrade plan", result.Judgement, outcome)
+	doc.Summary, doc.MainTable = upgradeSummary(result), "waves"
+	var hung []analyzer.HeldNode
+	var pools []analyzer.OperatorPool
+	if result.Operator != nil {
+		pools = result.Operator.Pools
+	}
+	for _, pool := range pools {
+		hung = append(hung, pool.Hung...)
+	}
+	doc.Sections = []render.Section{
+		sectionOf(operatorTable(pools)),
+		sectionOf(heldTable("hung", "Where the operator hangs", hung)),
+		sectionOf(heldTable("stuck", "Stuck nodes", result.Stuck)),
+		fixSection(slices.Concat(hung, result.Stuck)),
+		costSection(&result.Plan),
+		cautionSection(&result.Plan),
+		waveSection(stepsOf(&result.Plan, analyzer.UpgradeWave)),
+		sectionOf(heldTable("surge-kept", "Surge nodes that must stay", result.SurgeKept)),
+		sectionOf(upgradePoolTable(result.Pools)),
+		sectionOf(movesTable(result.Pods)),
+		sectionOf(interruptionTable(result.Interrupted)),
+		runbookHint(&result.Plan),
+	}
+	return doc
+}
+
+func upgradeOutcome(result *analyzer.UpgradePlan) string {
+	planned := 0
+	for _, wave := range result.Waves {
+		planned += len(wave)
+	}
+	outcome := counted(planned, "node drains", "nodes drain") + " in " + plural(len(result.Waves), "wave")
+	if planned == 0 {
+		outcome = "no node is drained"
+	}
+	if stuck := heldNames(result.Stuck); len(stuck) > 0 {
+		return outcome + ", and " + someOf(stuck, 3) + agreeing(len(stuck), " is stuck", " are stuck")
+	}
+	lost, down := 0, 0
+	for i := range result.Steps {
+		lost += result.Steps[i].Lost
+	}
+	for _, w := range result.Interrupted {
+		if w.Lasting {
+			down++
+		}
+	}
+	switch {
+	case lost > 0:
+		outcome += ", but " + counted(lost, "pod is", "pods are") + " lost for good"
+	case down > 0:
+		outcome += ", but " + counted(down, "workload is down while its node is", "workloads are down while their nodes are") + " out"
+	case slices.ContainsFunc(result.Pods, func(p analyzer.PodMoves) bool { return p.Preempted }):
+		outcome += ", but pods are preempted to make room"
+	}
+	return outcome
+}
+
+func operatorOutcome(operator *analyzer.OperatorUpgrade) string {
+	var places []string
+	for _, pool := range operator.Pools {
+		if len(pool.Hung) > 0 {
+			places = append(places, someOf(heldNames(pool.Hung), 2)+" in pool "+pool.Name)
+		}
+	}
+	if len(places) == 0 {
+		return "the machine-config operator's upgrade does not hang"
+	}
+	return "the machine-config operator's upgrade hangs at " + someOf(places, 3)
+}
+
+func upgradeSummary(result *analyzer.UpgradePlan) []string {
+	var lines []string
+	if len(result.Waves) > 0 {
+		lines = append(lines, boundLine(len(result.Waves), result.Bound, "takes", "fewer than "+plural(result.Bound.Count, "wave")))
+	}
+	if faster := result.Faster; faster != nil {
+		lines = append(lines, fmt.Sprintf("With --max-unavailable %d it would take %s.", faster.MaxUnavailable, plural(faster.Waves, "wave")))
+	}
+	if len(result.Paused) > 0 {
+		lines = append(lines, "Left out, because the pool is paused: "+someOf(result.Paused, namedInSentence)+". Choose them with -l to plan them.")
+	}
+	if added := addedCount(result.Surge); added > 0 {
+		end := " and removed at the end."
+		if kept := len(result.SurgeKept); kept > 0 {
+			end = "; " + number(kept) + " cannot be removed at the end."
+		}
+		lines = append(lines, counted(added, "surge node is", "surge nodes are")+" added first"+end)
+	}
+	if len(result.Waves) > 0 {
+		atMost := ""
+		if result.Snapshot.Partial {
+			atMost = "at most "
+		}
+		lines = append(lines, "At the lowest, "+atMost+cpuAndMemory(result.LowestFree)+" are free for ordinary pods.")
+	}
+	return slices.Concat(lines, movesLine(&result.Plan), tightLine(&result.Plan))
+}
+
+func addedCount(additions []analyzer.NodeAddition) int {
+	count := 0
+	for _, addition := range additions {
+		count += addition.Count
+	}
+	return count
+}
+
+func waveSection(waves []analyzer.PlanStep) render.Section {
+	type row = analyzer.PlanStep
+	const named = 6
+	long := slices.ContainsFunc(waves, func(wave row) bool { return len(wave.Nodes) > named })
+	columns := []column[row]{
+		countColumn("wave", "Wave", func(w *row) int { return w.Wave }),
+		countColumn("node_count", "Size", func(w *row) int { return len(w.Nodes) }).wideIf(!long),
+		proseColumn("nodes", "Nodes", func(w *row) string { return strings.Join(w.Nodes, " ") }).wideIf(long),
+		countColumn("moved", "Move", func(w *row) int { return w.Moved }),
+		countColumn("waiting", "Wait", func(w *row) int { return w.Waiting }),
+		countColumn("lost", "Lost", func(w *row) int { return w.Lost }),
+		cellColumn("cpu_free", "CPU free", render.Millicores, func(w *row) render.Cell { return render.Number(w.Free[cpu]) }).spare(1),
+		cellColumn("memory_free", "Memory free", render.Bytes, func(w *row) render.Cell { return render.Number(w.Free[memory]) }).spare(2),
+		tightColumn(),
+	}
+	section := sectionOf(tableOf("waves", "Waves", waves, columns...))
+	chart := render.Chart{Title: "CPU free during each wave", Unit: render.Millicores, Series: []render.Series{{Name: "Free"}}}
+	for i := range waves {
+		chart.Labels = append(chart.Labels, capitalized(stepName(&waves[i])))
+		chart.Series[0].Values = append(chart.Series[0].Values, waves[i].Free[cpu])
+	}
+	if len(waves) > 1 {
+		section.Charts = []render.Chart{chart}
+	}
+	return section
+}
+
+func operatorTable(pools []analyzer.OperatorPool) render.Table {
+	type row = analyzer.OperatorPool
+	return tableOf("operator", "Machine-config operator", pools,
+		textColumn("pool", "Pool", func(p *row) string { return p.Name }),
+		countColumn("nodes", "Nodes", func(p *row) int { return p.Nodes }),
+		countColumn("max_unavailable", "At a time", func(p *row) int { return p.MaxUnavailable }),
+		countColumn("updated", "Updated", func(p *row) int { return len(p.Updated) }),
+		cellColumn("result", "Result", render.Text, func(p *row) render.Cell {
+			switch {
+			case p.Paused:
+				return render.String("paused").Toned(render.Caution)
+			case len(p.Hung) > 0:
+				return render.String("hangs").Toned(render.Bad)
+			}
+			return render.String("finishes").Toned(render.Good)
+		}),
+	)
+}
+
+func upgradePoolTable(pools []analyzer.UpgradePool) render.Table {
+	type row = analyzer.UpgradePool
+	table := tableOf("pools", "Pools", pools,
+		textColumn("pool", "Pool", func(p *row) string { return p.Name }),
+		countColumn("nodes", "Nodes", func(p *row) int { return p.Nodes }),
+		countColumn("max_unavailable", "Max unavailable", func(p *row) int { return p.MaxUnavailable }),
+		countColumn("surge", "Surge", func(p *row) int { return p.Surge }),
+	)
+	table.Detail = true
+	return table
+}
