@@ -13,6 +13,7 @@ import (
 	"headroom/loader/internal/decode"
 	"headroom/loader/internal/describe"
 	"headroom/loader/internal/merge"
+	"headroom/loader/internal/pack"
 	"headroom/loader/internal/scan"
 	"headroom/loader/internal/source"
 )
@@ -35,6 +36,7 @@ type dumpFile struct {
 	// damage is the first that was found.
 	damage error
 	clues  clues
+	pack   pack.Reader
 }
 
 // errStopFile ends a file at its first damage.
@@ -86,7 +88,11 @@ func (f *dumpFile) readObjects(text io.Reader) {
 		implied = decode.TypeOf(f.Place.Kind)
 	}
 	tail := &lastByte{reader: text, last: '\n'}
-	f.finish(scan.Read(tail, decode.SnapshotSchema(), implied, f))
+	f.finish(scan.Read(tail, pack.Schema(), implied, f))
+	if err := f.pack.Finish(); err != nil {
+		f.setDamage(err)
+	}
+	f.AddPacks(f.pack.Records, f.pack.Sketches)
 	// Nothing else shows that the YAML of one object is cut.
 	if f.Place.Layout == bundle.MustGather && f.Place.Role == bundle.Single && strings.Contains(path.Base(f.path), ".yaml") && tail.last != '\n' {
 		f.setDamage(fmt.Errorf("ends inside a line: %w", scan.ErrCutShort))
@@ -185,15 +191,22 @@ func (f *dumpFile) Decode(o *scan.Object) (decode.Record, error) {
 		// The kit writes "null" for an empty string, and for most nulls.
 		o.ReadAsNull(`"null"`)
 	}
+	if pack.Owns(o.Type) {
+		return pack.Decode(o, f.loading.decoder)
+	}
 	return f.loading.decoder.Decode(o)
 }
 
 func (f *dumpFile) Keep(record decode.Record, listed bool) error {
-	if record.Kind == nil {
+	switch own, err := f.pack.Keep(record); {
+	case err != nil:
+		return err
+	case record.Kind != nil:
+		f.Add(record, listed)
+	case !own:
 		f.clues.skip(record.Skipped)
 		return nil
 	}
-	f.Add(record, listed)
 	if record.Pod != nil {
 		return f.loading.count(1, 0)
 	}

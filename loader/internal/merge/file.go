@@ -22,8 +22,10 @@ type File struct {
 	Place bundle.Place
 
 	Described []describe.Node
-	// Running are the pods that a must-gather lists for one node.
+	// Running are the pods that a must-gather lists for one node, or that a pack has but not as objects.
 	Running []*model.Pod
+	// Packs has the record of each pack in the file.
+	Packs []model.PackRecord
 	// PodCount is how many pods the file says that the cluster had.
 	PodCount      int
 	ServerVersion string

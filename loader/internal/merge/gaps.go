@@ -104,7 +104,7 @@ func (m *merger) findMissingPods(damaged bool) {
 	if damaged {
 		note(0, "A damaged file was read in part.")
 	}
-	if !m.describesEveryNode() {
+	if !m.describesEveryNode() && !m.hasPackOfEveryPod() {
 		pods := m.reach[model.Pods]
 		if !pods.everywhere {
 			note(0, "%s", m.whyUnlisted())

@@ -55,7 +55,11 @@ func Merge(inputs []Input) (model.Contents, error) {
 	m.findReach()
 	m.addSketchedPods()
 	m.findGaps()
+	m.addWhatPacksRecord()
 	m.describeSources()
+	if record := m.onlyPack(); record != nil {
+		m.Held, m.Coverage = record.Held, record.Coverage
+	}
 	return m.Contents, nil
 }
 
@@ -199,6 +203,8 @@ func (m *merger) describeSources() {
 
 func layoutOf(f *File) bundle.Layout {
 	switch {
+	case len(f.Packs) > 0:
+		return packLayout
 	case len(f.Described) > 0:
 		return bundle.Description
 	case f.Place.Layout != "":

@@ -47,6 +47,7 @@ func (m *merger) findReach() {
 	for _, input := range m.inputs {
 		m.reachOfBundles(input, complete)
 		m.reachOfDumps(input, complete)
+		m.reachOfPacks(input)
 	}
 	pods := m.reach[model.Pods]
 	pods.everywhere = pods.everywhere || m.coversEveryNamespace(pods.namespaces)
@@ -153,7 +154,7 @@ func (m *merger) reachOfDumps(input Input, complete bool) {
 	var singles span
 	var lists []list
 	for _, f := range input.Files {
-		if f.Place.Layout != "" {
+		if f.Place.Layout != "" || len(f.Packs) > 0 {
 			continue
 		}
 		for _, l := range f.lists {
