@@ -108,7 +108,7 @@ type Fix struct {
 	Summary string `json:"summary"`
 	// Commands are for a POSIX shell. There are none where kubectl cannot make the change.
 	Commands []string `json:"commands"`
-	// Starts is how many of the workload's stuck pods then get a node, and Node is where the first goes.
+	// Starts is how many of the workload's stuck pods then get a node, and Node is where the first goes: "" for a new one.
 	Starts int    `json:"starts"`
 	Node   string `json:"node"`
 	// Preempts is how many other pods must make room.

@@ -117,6 +117,9 @@ func (g *pendingGroup) why() string {
 		clause := strings.TrimSuffix(cmp.Or(reasons, g.Message), ".")
 		return strings.ToLower(clause[:min(1, len(clause))]) + clause[min(1, len(clause)):]
 	}
+	if first := &g.detail.Causes[0]; first.Shortfall == nil {
+		return causeText(first) + causeReach(first)
+	}
 	return causeText(&g.detail.Causes[0])
 }
 
@@ -153,7 +156,7 @@ func stuckSections(g *pendingGroup) []render.Section {
 	}
 	for i := range g.detail.Causes {
 		cause := &g.detail.Causes[i]
-		about.List = append(about.List, plural(cause.Nodes, "node")+": "+causeText(cause)+".")
+		about.List = append(about.List, causeText(cause)+causeReach(cause))
 	}
 	sections := []render.Section{about}
 	for i := range g.Fixes {
@@ -173,7 +176,7 @@ func stuckSections(g *pendingGroup) []render.Section {
 }
 
 func fixEffect(fix *analyzer.Fix, stuck int) string {
-	effect := "It then runs on " + fix.Node
+	effect := "It then runs on " + cmp.Or(fix.Node, "the new node")
 	if stuck > 1 && fix.Starts >= stuck {
 		effect = "All " + number(stuck) + " then run"
 	} else if stuck > 1 {
@@ -188,22 +191,28 @@ func fixEffect(fix *analyzer.Fix, stuck int) string {
 // causeText gives the numbers behind a reason: "it needs 2 cores; the most free on a matching node is 1.35, on worker2".
 func causeText(cause *analyzer.Cause) string {
 	short := cause.Shortfall
-	switch {
-	case short == nil && cause.Nodes == 1:
-		return failureText(&cause.RuleFailure) + " (" + cause.Nearest + ")"
-	case short == nil:
-		return failureText(&cause.RuleFailure) + " (" + cause.Nearest + ", for one)"
-	case short.Resource == podSlots:
-		return "no pod slot is free (" + cause.Nearest + ")"
+	if short == nil || short.Resource == podSlots {
+		return cause.Nearest + " " + failureText(&cause.RuleFailure)
 	}
-	needs, free := "it needs "+resourceAmount(short.Resource, short.Needs), render.Amount(resourceUnit(short.Resource), max(0, short.Free))
-	switch {
-	case cause.Matching && cause.Nodes > 1 && short.Free > 0:
-		return fmt.Sprintf("%s; the most free on a matching one is %s, on %s", needs, free, cause.Nearest)
+	needs, free := "it needs "+resourceAmount(short.Resource, short.Needs), render.Amount(resourceUnit(short.Resource), short.Free)
+	switch several := cause.Matching && cause.Nodes > 1; {
+	case several && short.Free > 0:
+		return fmt.Sprintf("%s; the most free on a matching node is %s, on %s", needs, free, cause.Nearest)
 	case short.Free > 0:
 		return fmt.Sprintf("%s; %s has %s free", needs, cause.Nearest, free)
 	}
 	return fmt.Sprintf("%s; %s has none free", needs, cause.Nearest)
+}
+
+// causeReach follows causeText.
+func causeReach(cause *analyzer.Cause) string {
+	switch {
+	case cause.Nodes == 1:
+		return ""
+	case cause.Shortfall != nil:
+		return " (" + plural(cause.Nodes, "node") + " have too little)"
+	}
+	return " (that rule stops " + plural(cause.Nodes, "node") + ")"
 }
 
 func resourceAmount(name string, amount int64) string {
@@ -218,9 +227,9 @@ func failureText(failure *analyzer.RuleFailure) string {
 	case short == nil:
 		return cmp.Or(failure.Detail, strings.TrimPrefix(failure.Reason, "node(s) "))
 	case short.Resource == podSlots:
-		return "no pod slot is free"
+		return "has no free pod slot"
 	default:
-		return resourceAmount(short.Resource, short.Needs-short.Free) + " short"
+		return "is " + resourceAmount(short.Resource, short.Needs-short.Free) + " short"
 	}
 }
 

@@ -19,7 +19,7 @@ type Fix struct {
 	Summary string
 	// Commands is empty where kubectl cannot make the change.
 	Commands []string
-	// Starts is how many of the workload's Pending pods then get a node, and Node is where the first goes.
+	// Starts is how many of the workload's Pending pods then get a node, and Node is where the first goes: "" for a new one.
 	Starts int
 	Node   string
 	// Preempts is how many other pods must make room.
@@ -121,7 +121,7 @@ func Find(plane *control.Plane, pod *cluster.Pod) []Fix {
 func (s *search) try(p *plan) (Fix, bool) {
 	c, w := s.plane.Cluster, s.pod.Workload()
 	defer c.Undo(c.Mark())
-	since, placed := len(s.plane.Events), placedPods(w)
+	since, placed, nodes := len(s.plane.Events), placedPods(w), c.Nodes
 	var fix Fix
 	var summaries []string
 	var edits []step
@@ -144,22 +144,29 @@ func (s *search) try(p *plan) (Fix, bool) {
 	}
 	s.plane.Settle()
 
+	var first *cluster.Node
 	harmless := slices.ContainsFunc(p.steps, func(s step) bool { return s.harmless })
 	for _, event := range s.plane.Events[since:] {
 		switch own := event.Workload == w; {
 		case event.Kind == control.Bound && own && !event.Pod.Node.Dead():
-			fix.Node = cmp.Or(fix.Node, event.Pod.Node.Name)
+			first = cmp.Or(first, event.Pod.Node)
 		case event.Kind == control.Deleted && event.By != nil:
 			fix.Preempts++
 		case event.Kind == control.Deleted && harmless && !own && !runs(event.Pod.Latest()):
 			return fix, false
 		}
 	}
+	if first == nil {
+		return fix, false
+	}
+	if !first.Added || slices.Contains(nodes, first) {
+		fix.Node = first.Name
+	}
 	// A rollout's extra pod, once placed, takes the place of an old one: fewer wait, and no more run.
 	fix.Starts = min(len(s.waiting), max(placedPods(w)-placed, len(s.waiting)-waitingPods(w)))
 	helped := runs(s.pod.Latest()) || w.Control == cluster.Replicated || w.Control == cluster.Batch
 	keepsReplicas := placedPods(w) >= min(placed, w.Replicas) && (s.plane.Refusal(w) == "" || placedPods(w) > placed)
-	return fix, helped && keepsReplicas && fix.Starts > 0 && fix.Node != ""
+	return fix, helped && keepsReplicas && fix.Starts > 0
 }
 
 func runs(pod *cluster.Pod) bool { return pod.Active() && pod.Node != nil && !pod.Node.Dead() }

@@ -28,7 +28,8 @@ const (
 type Obstacle struct {
 	Stop Stops
 	Rule Rule
-	// Reason is in the scheduler's words. Detail is empty for a lack of room, which Free measures.
+	// Reason is in the scheduler's words. Detail follows the node's name in a sentence;
+	// it is empty for a lack of room, which Free measures.
 	Reason, Detail string
 	Free           int64
 }
@@ -58,19 +59,23 @@ func (d *Diagnosis) Obstacles(entry NodeDiagnosis) []Obstacle {
 func (p *candidate) detail(reason rejection, node *cluster.Node) string {
 	switch reason {
 	case reasonCordoned:
-		return "cordoned"
+		return "is cordoned"
 	case reasonTaint:
 		var taints []string
 		for _, taint := range Repelling(p.spec, node.Object) {
 			taints = append(taints, taint.ToString())
 		}
-		return "tainted " + strings.Join(taints, " and ")
+		return "is tainted " + strings.Join(taints, " and ")
 	case reasonSelector:
 		return p.selectorDetail(node)
 	case reasonNoFreePorts:
 		return p.portDetail(node)
 	case reasonClaimInUse:
-		return p.volumes.rivals[0].Key() + " holds its ReadWriteOncePod claim"
+		return "cannot have the ReadWriteOncePod claim that " + p.volumes.rivals[0].Key() + " holds"
+	case reasonDiskInUse:
+		return "runs a pod that uses the same disk"
+	case reasonFeatures:
+		return "does not declare a feature that the pod uses"
 	case reasonVolumeAffinity, reasonVolumeZone:
 		return p.boundVolumeDetail(reason, node)
 	case reasonNoVolume, reasonNoStorage:
@@ -78,7 +83,7 @@ func (p *candidate) detail(reason rejection, node *cluster.Node) string {
 		for _, waiting := range p.volumes.waiting {
 			claims = append(claims, fmt.Sprintf("%s (%s of class %s)", waiting.claim.Name, requestedStorage(waiting.claim), ClassOf(waiting.claim)))
 		}
-		return "no volume can be had there for claim " + strings.Join(claims, " and ")
+		return "can get no volume for claim " + strings.Join(claims, " and ")
 	case reasonVolumeCount:
 		return p.attachDetail(node)
 	case reasonSpread, reasonSpreadLabel:
@@ -134,7 +139,7 @@ func matchesTerm(term corev1.NodeSelectorTerm, node *corev1.Node) bool {
 func (p *candidate) selectorDetail(node *cluster.Node) string {
 	unmet, byLabel := Unmet(p.spec, node.Object)
 	if !byLabel || len(unmet) == 0 {
-		return "not a node that the pod names"
+		return "is not a node that the pod names"
 	}
 	return "does not match " + requirementsText(unmet)
 }
@@ -161,7 +166,7 @@ func (p *candidate) portDetail(node *cluster.Node) string {
 	for _, resident := range node.Pods {
 		for _, held := range p.scheduler.hostPortsOf(&resident.Shape.Object.Spec) {
 			if slices.ContainsFunc(p.hostPorts, held.conflicts) {
-				return fmt.Sprintf("%s holds host port %d/%s", resident.Key(), held.number, held.protocol)
+				return fmt.Sprintf("has host port %d/%s taken by %s", held.number, held.protocol, resident.Key())
 			}
 		}
 	}
@@ -178,11 +183,11 @@ func (p *candidate) boundVolumeDetail(reason rejection, node *cluster.Node) stri
 		}
 		for _, label := range zoneLabels {
 			if value := bound.volume.Labels[label.key]; value != "" && reason == reasonVolumeZone {
-				return fmt.Sprintf("the volume of claim %s is in %s", bound.claim.Name, value)
+				return fmt.Sprintf("cannot reach claim %s, whose volume is in %s", bound.claim.Name, value)
 			}
 		}
 		if where != nil {
-			return fmt.Sprintf("the volume of claim %s needs %s", bound.claim.Name, strings.Join(where, " or "))
+			return fmt.Sprintf("cannot reach claim %s, whose volume needs %s", bound.claim.Name, strings.Join(where, " or "))
 		}
 	}
 	return ""
@@ -201,11 +206,12 @@ func (p *candidate) attachDetail(node *cluster.Node) string {
 	return ""
 }
 
+// domainText is empty where the domain is the node itself.
 func domainText(topology *cluster.Topology, node *cluster.Node) string {
 	if topology.Key == corev1.LabelHostname {
-		return "on the node"
+		return ""
 	}
-	return "in " + topology.Key + "=" + node.Object.Labels[topology.Key]
+	return " in " + topology.Key + "=" + node.Object.Labels[topology.Key]
 }
 
 func (p *candidate) spreadDetail(node *cluster.Node) string {
@@ -215,7 +221,8 @@ func (p *candidate) spreadDetail(node *cluster.Node) string {
 			return "lacks the label " + c.topology.Key + ", which the pod spreads by"
 		}
 		if minimum, count := c.findMinimum(p), c.counts.at(node)+c.selfMatch; count-minimum > c.maxSkew {
-			return fmt.Sprintf("it would make %d %s against %d in the emptiest domain, and maxSkew is %d", count, domainText(c.topology, node), minimum, c.maxSkew)
+			return fmt.Sprintf("would make it %d such pods%s, against %d in the emptiest domain, with a maxSkew of %d",
+				count, domainText(c.topology, node), minimum, c.maxSkew)
 		}
 	}
 	return ""
@@ -228,13 +235,13 @@ func (p *candidate) affinityDetail(reason rejection, node *cluster.Node) string 
 		case reason == reasonPodAffinity && counts.topology.Domain(node) == cluster.NoDomain:
 			return "lacks the label " + counts.topology.Key + ", which the pod's affinity goes by"
 		case reason == reasonPodAffinity && counts.total == 0:
-			return "no pod that it must be near runs anywhere"
+			return "has no pod that it must be near, and nor has any other node"
 		case reason == reasonPodAffinity && !present:
-			return "no pod that it must be near runs " + domainText(counts.topology, node)
+			return "has no pod that it must be near" + domainText(counts.topology, node)
 		case reason == reasonPodAntiAffinity && present:
-			return "it must keep away from " + counts.firstBeside(node) + " " + domainText(counts.topology, node)
+			return "has " + counts.firstBeside(node) + domainText(counts.topology, node) + ", which it must keep away from"
 		case reason == reasonRepelled && present:
-			return "it is kept away by " + counts.firstBeside(node) + " " + domainText(counts.topology, node)
+			return "has " + counts.firstBeside(node) + domainText(counts.topology, node) + ", whose anti-affinity keeps it away"
 		}
 	}
 	return ""
