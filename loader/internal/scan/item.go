@@ -100,9 +100,9 @@ type itemReader[T any] struct {
 // readJSON reads the object at the start of text, and returns its length.
 func (r itemReader[T]) readJSON(text []byte) (item[T], int, error) {
 	r.json.flow = r.flow
-	n, err := r.json.prune(text, r.lastRule)
+	n, err := r.json.pruneItem(text, r.lastRule)
 	if err == nil && !r.settleType(r.implied) {
-		n, err = r.json.prune(text, r.lastRule)
+		n, err = r.json.pruneItem(text, r.lastRule)
 	}
 	switch {
 	case err != nil && r.flow && !errors.Is(err, ErrCutShort):
@@ -127,14 +127,24 @@ func (r itemReader[T]) readFlow(text []byte) (item[T], int, error) {
 
 // scanYAML reads a mapping or, if entry is set, one entry of a sequence, unless it needs the library.
 func (r itemReader[T]) scanYAML(text []byte, entry bool) (item[T], bool) {
-	ok := r.yaml.prune(text, entry, r.lastRule)
+	ok := r.yaml.pruneItem(text, entry, r.lastRule)
 	if ok && !r.settleType(r.implied) {
-		ok = r.yaml.prune(text, entry, r.lastRule)
+		ok = r.yaml.pruneItem(text, entry, r.lastRule)
 	}
 	if !ok || r.foundList() {
 		return item[T]{}, false
 	}
 	return r.finish(), true
+}
+
+// readYAMLReplica reads the entry at the start of text, and returns its length, if it is a replica of the last.
+// That saves finding its end first. Unless whole is set, more text may follow.
+func (r itemReader[T]) readYAMLReplica(text []byte, column int, whole bool) (item[T], int) {
+	n := r.yaml.pattern.apply(text, &r.object, r.lastRule, true, readYAMLScalar)
+	if n == failed || !(whole && n == len(text)) && !isEntry(text[n:], column) || !r.settleType(r.implied) || r.foundList() {
+		return item[T]{}, failed
+	}
+	return r.finish(), n
 }
 
 func (r itemReader[T]) readWithLibrary(text []byte, entry bool) (item[T], error) {

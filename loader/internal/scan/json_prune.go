@@ -21,6 +21,7 @@ type jsonPruner struct {
 	// element is the index in the nearest array.
 	element int
 	recall  recall
+	pattern pattern
 }
 
 const failed = -1
@@ -37,6 +38,32 @@ func (p *jsonPruner) prune(b []byte, rule *Rule) (int, error) {
 	return end, nil
 }
 
+// pruneItem is prune for a value that may be a replica of the last.
+func (p *jsonPruner) pruneItem(b []byte, rule *Rule) (int, error) {
+	if n := p.pattern.apply(b, p.out, rule, p.flow, readJSONScalar); n != failed {
+		return n, nil
+	}
+	n, err := p.prune(b, rule)
+	if err == nil && b[0] == '{' {
+		p.pattern.learn(b[:n], p.out, rule, p.flow)
+	}
+	return n, err
+}
+
+func readJSONScalar(out, b []byte, i int, keep bool) ([]byte, int) {
+	if i >= len(b) || b[i] == 'n' {
+		return out, failed
+	}
+	end, ok := scalarEnd(b, i)
+	if !ok {
+		return out, failed
+	}
+	if keep {
+		out = append(out, b[i:end]...)
+	}
+	return out, end
+}
+
 func (p *jsonPruner) fail(b []byte, i int) int {
 	p.fault = faultAt{i, errNotJSON}
 	if i >= len(b) {
@@ -49,34 +76,22 @@ func (p *jsonPruner) value(b []byte, i int, rule *Rule) int {
 	if i >= len(b) {
 		return p.fail(b, i)
 	}
-	end, ok := i, false
-	switch b[i] {
-	case '"':
-		if end = plainRun(b, i+1); end < len(b) && b[end] == '"' {
-			end, ok = end+1, true
-		} else {
-			end, ok = stringEnd(b, end)
-		}
-	case '{', '[':
+	if b[i]|0x20 == '{' {
 		return p.collection(b, i, rule)
-	case 't':
-		end, ok = literalEnd(b, i, "true")
-	case 'f':
-		end, ok = literalEnd(b, i, "false")
-	case 'n':
-		end, ok = literalEnd(b, i, "null")
-	case '*':
-		if rule == nil {
-			end, ok = literalEnd(b, i, redactionMark)
-		}
-	default:
-		end, ok = numberEnd(b, i)
+	}
+	end, ok := scalarEnd(b, i)
+	if b[i] == '*' && rule == nil {
+		end, ok = literalEnd(b, i, redactionMark)
 	}
 	if !ok {
 		return p.fail(b, end)
 	}
+	keptAt := len(p.out.JSON)
 	if rule != nil {
 		p.out.JSON = append(p.out.JSON, b[i:end]...)
+	}
+	if b[i] != 'n' {
+		p.out.addHole(i, end, keptAt)
 	}
 	return end
 }

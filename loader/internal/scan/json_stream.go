@@ -216,7 +216,7 @@ func jsonBoundary(after []byte) boundary {
 }
 
 // readJSONRun reads text that should be whole items, each followed by a comma.
-func readJSONRun[T any](r itemReader[T], text []byte) (items []item[T], ok bool) {
+func readJSONRun[T any](r itemReader[T], text []byte, items []item[T]) ([]item[T], bool) {
 	for len(text) > 0 {
 		it, n, err := r.readJSON(text)
 		if n = skipSpace(text, n); err != nil || n == len(text) || text[n] != ',' {

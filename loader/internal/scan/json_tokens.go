@@ -73,6 +73,25 @@ func plainRun(b []byte, i int) int {
 	return i
 }
 
+// scalarEnd returns the index past the scalar at i, or that of the fault.
+func scalarEnd(b []byte, i int) (int, bool) {
+	switch b[i] {
+	case '"':
+		end := plainRun(b, i+1)
+		if end < len(b) && b[end] == '"' {
+			return end + 1, true
+		}
+		return stringEnd(b, end)
+	case 't':
+		return literalEnd(b, i, "true")
+	case 'f':
+		return literalEnd(b, i, "false")
+	case 'n':
+		return literalEnd(b, i, "null")
+	}
+	return numberEnd(b, i)
+}
+
 // stringEnd reads on from inside a string. It returns the index past the closing quote, or that of the fault.
 func stringEnd(b []byte, i int) (int, bool) {
 	for {

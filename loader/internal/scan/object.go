@@ -13,15 +13,26 @@ type Object struct {
 	// JSON is compact, and has no apiVersion, no kind, and no null in a field that the rule names.
 	JSON  []byte
 	slots [slotCount][]byte
+
+	holes           []hole
+	slotFilledTwice bool
 }
 
 // Slot returns the JSON value that was set aside in the rule's nth slot. It is empty where there was none.
 func (o *Object) Slot(n int) []byte { return o.slots[firstOwnSlot+n] }
 
 func (o *Object) reset() {
-	o.JSON = o.JSON[:0]
+	o.JSON, o.holes, o.slotFilledTwice = o.JSON[:0], o.holes[:0], false
 	for i := range o.slots {
 		o.slots[i] = o.slots[i][:0]
+	}
+}
+
+func (o *Object) copySlots(from *Object) {
+	for i := range o.slots {
+		if len(o.slots[i])+len(from.slots[i]) > 0 {
+			o.slots[i] = append(o.slots[i][:0], from.slots[i]...)
+		}
 	}
 }
 
@@ -32,8 +43,9 @@ func (o *Object) endMember(f *field, keyAt, valueAt int) bool {
 	case f != wholeField && o.JSON[valueAt] == 'n':
 		o.JSON = o.JSON[:keyAt]
 	case f.slot != noSlot:
+		o.slotFilledTwice = o.slotFilledTwice || len(o.slots[f.slot]) > 0
 		o.slots[f.slot] = append(o.slots[f.slot][:0], o.JSON[valueAt:]...)
-		o.JSON = o.JSON[:keyAt]
+		o.cutJSON(keyAt, valueAt, f.slot)
 	default:
 		o.JSON = append(o.JSON, ',')
 		return f.veto
@@ -44,7 +56,7 @@ func (o *Object) endMember(f *field, keyAt, valueAt int) bool {
 // endElement finishes an array's element, which starts at the given place.
 func (o *Object) endElement(at int, vetoed bool) {
 	if vetoed {
-		o.JSON = o.JSON[:at]
+		o.cutJSON(at, at, noSlot)
 	} else {
 		o.JSON = append(o.JSON, ',')
 	}

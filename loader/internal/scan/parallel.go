@@ -4,13 +4,14 @@ import (
 	"bytes"
 	"runtime"
 	"slices"
+	"sync"
 )
 
 // shortList is how much of a list one goroutine reads. A bundle has many short ones, and is read file by file on every core.
 const shortList = 2 << 20
 
-// maxRuns bounds the memory of one stream; more cores than this would wait for the reader anyway.
-const maxRuns = 16
+// maxWorkers bounds the memory of one stream; more cores than this would wait for their turn to read anyway.
+const maxWorkers = 8
 
 // boundary is text that usually, but not surely, stands between two items.
 type boundary struct {
@@ -35,66 +36,114 @@ func (b boundary) nearEnd(text []byte) int {
 // run is a stretch of a list that one goroutine reads.
 type run[T any] struct {
 	text, buffer []byte
-	done         chan struct{}
 	items        []item[T]
 	lineFeeds    int
 	// clean is true where the text proved to be whole items, all of them sound.
-	clean bool
+	clean, done bool
+}
+
+// runReader appends the items of a text that should be whole ones, and reports whether it was.
+type runReader[T any] func(r itemReader[T], text []byte, items []item[T]) ([]item[T], bool)
+
+// relay is a list that several goroutines read. Each cuts a run off the stream, scans it while it is in the
+// core's cache, and hands over the runs that are then complete, in order.
+type relay[T any] struct {
+	stream  *stream[T]
+	list    *list
+	between boundary
+	read    runReader[T]
+
+	// mutex guards the stream, the list and all that follows.
+	mutex        sync.Mutex
+	moved        sync.Cond
+	queue, spare []*run[T]
+	stopped      bool
+	err          error
 }
 
 // inParallel cuts the stream at likely boundaries and reads the pieces on every core. A clean run that starts
 // at an item ends at one, which proves the next run's start. At the first run that is not clean, as at the
 // end of the list, the text goes back to be read by one goroutine, which alone reports damage.
-func (s *stream[T]) inParallel(l *list, r itemReader[T], between boundary, read func(itemReader[T], []byte) ([]item[T], bool)) error {
-	var queue []*run[T]
-	defer func() {
-		var texts [][]byte
-		l.aloneUntil = s.offset + int64(len(s.rest)) + 1
-		for _, waiting := range queue {
-			<-waiting.done
-			texts = append(texts, waiting.text)
-			l.aloneUntil += int64(len(waiting.text))
+func (s *stream[T]) inParallel(l *list, r itemReader[T], between boundary, read runReader[T]) error {
+	relay := &relay[T]{stream: s, list: l, between: between, read: read}
+	relay.moved.L = &relay.mutex
+	var workers sync.WaitGroup
+	count := min(runtime.GOMAXPROCS(0), maxWorkers)
+	for range count {
+		workers.Go(func() { relay.work(r, 2*count) })
+	}
+	workers.Wait()
+
+	var texts [][]byte
+	for _, waiting := range relay.queue {
+		texts = append(texts, waiting.text)
+	}
+	s.putBack(texts)
+	l.aloneUntil = s.offset + int64(len(s.rest)) + 1
+	return relay.err
+}
+
+func (q *relay[T]) work(r itemReader[T], maxRuns int) {
+	r.pruner = newPruner(r.schema)
+	defer r.release()
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	for !q.stopped {
+		if len(q.queue) >= maxRuns {
+			q.moved.Wait()
+			continue
 		}
-		s.putBack(texts)
-	}()
-	for {
-		for len(queue) < min(2*runtime.GOMAXPROCS(0), maxRuns) {
-			if len(s.rest) < bufferSize/2 {
-				s.more()
-			}
-			cut := between.nearEnd(s.rest)
-			if cut < 0 {
-				break
-			}
-			next := &run[T]{done: make(chan struct{})}
-			next.text, next.buffer = s.detach(cut + between.itemAt)
-			queue = append(queue, next)
-			go next.read(r, s.pruner.schema, read)
+		next := q.cut()
+		if next == nil {
+			return
 		}
-		if len(queue) == 0 {
-			return nil
-		}
-		first := queue[0]
-		if <-first.done; !first.clean {
-			return nil
-		}
-		queue = queue[1:]
-		s.offset += int64(len(first.text))
-		s.lineFeeds += first.lineFeeds
-		releaseBuffer(first.buffer)
-		for _, it := range first.items {
-			if err := s.keepHere(l, it); err != nil {
-				return err
-			}
-		}
+		q.mutex.Unlock()
+		next.items, next.clean = q.read(r, next.text, next.items[:0])
+		next.clean = next.clean && !slices.ContainsFunc(next.items, func(it item[T]) bool { return it.err != nil || it.list != nil })
+		next.lineFeeds = bytes.Count(next.text, []byte{'\n'})
+		q.mutex.Lock()
+		next.done = true
+		q.handOver()
+		q.moved.Broadcast()
 	}
 }
 
-func (run *run[T]) read(r itemReader[T], schema *Schema, read func(itemReader[T], []byte) ([]item[T], bool)) {
-	defer close(run.done)
-	r.pruner = newPruner(schema)
-	defer r.release()
-	run.items, run.clean = read(r, run.text)
-	run.clean = run.clean && !slices.ContainsFunc(run.items, func(it item[T]) bool { return it.err != nil || it.list != nil })
-	run.lineFeeds = bytes.Count(run.text, []byte{'\n'})
+// cut returns nil where no boundary is in sight.
+func (q *relay[T]) cut() *run[T] {
+	s := q.stream
+	if len(s.rest) < bufferSize/2 {
+		s.more()
+	}
+	at := q.between.nearEnd(s.rest)
+	if at < 0 {
+		return nil
+	}
+	var next *run[T]
+	if last := len(q.spare) - 1; last >= 0 {
+		next, q.spare = q.spare[last], q.spare[:last]
+	} else {
+		next = &run[T]{}
+	}
+	next.text, next.buffer = s.detach(at + q.between.itemAt)
+	next.done = false
+	q.queue = append(q.queue, next)
+	return next
+}
+
+func (q *relay[T]) handOver() {
+	for !q.stopped && len(q.queue) > 0 && q.queue[0].done {
+		first := q.queue[0]
+		if !first.clean {
+			q.stopped = true
+			return
+		}
+		q.queue, q.spare = slices.Delete(q.queue, 0, 1), append(q.spare, first)
+		q.stream.offset += int64(len(first.text))
+		q.stream.lineFeeds += first.lineFeeds
+		releaseBuffer(first.buffer)
+		for i := 0; i < len(first.items) && q.err == nil; i++ {
+			q.err = q.stream.keepHere(q.list, first.items[i])
+		}
+		q.stopped = q.err != nil
+	}
 }

@@ -15,6 +15,7 @@ type yamlPruner struct {
 	// element is the index in the nearest sequence.
 	element int
 	recall  recall
+	pattern pattern
 }
 
 // prune reads a mapping or, if entry is set, the one entry of a sequence.
@@ -32,6 +33,18 @@ func (p *yamlPruner) prune(text []byte, entry bool, rule *Rule) bool {
 		return p.isDash(p.at) && p.entry(p.at, p.indent, rule) && p.indent < 0
 	}
 	return p.block(p.at, p.indent, -1, rule) && p.indent < 0
+}
+
+// pruneItem is prune for a text that may be a replica of the last.
+func (p *yamlPruner) pruneItem(text []byte, entry bool, rule *Rule) bool {
+	if p.pattern.apply(text, p.out, rule, entry, readYAMLScalar) == len(text) {
+		return true
+	}
+	if !p.prune(text, entry, rule) {
+		return false
+	}
+	p.pattern.learn(p.text, p.out, rule, entry)
+	return true
 }
 
 // unusualText lists what YAML gives a meaning that this scanner does not know: tabs, rare line breaks and marks.

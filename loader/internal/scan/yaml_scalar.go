@@ -9,6 +9,55 @@ import (
 
 // scalar reads the scalar or empty collection at i, inside a collection in column parent.
 func (p *yamlPruner) scalar(i, parent int, rule *Rule) bool {
+	keptAt := len(p.out.JSON)
+	if !p.anyScalar(i, parent, rule) {
+		return false
+	}
+	isNull := rule != nil && p.out.JSON[keptAt] == 'n'
+	if end := wordEnd(p.text, i); end != failed && end+1 == p.at-max(p.indent, 0) && !isNull {
+		p.out.addHole(i, end, keptAt)
+	}
+	return true
+}
+
+// wordEnd returns the index of the line feed after a scalar that is one word of ASCII, bare or in double quotes.
+// It is failed for anything else.
+func wordEnd(text []byte, start int) int {
+	i := start
+	for ; i+8 <= len(text); i += 8 {
+		if w := word(text, i); below(w, '!')|w&highBits != 0 {
+			i += firstFlagged(below(w, '!') | w&highBits)
+			break
+		}
+	}
+	for i < len(text) && text[i] > ' ' && text[i] < 0x80 {
+		i++
+	}
+	if i == len(text) || text[i] != '\n' {
+		return failed
+	}
+	first := text[start]
+	if first == '"' && text[i-1] == '"' && plainRun(text, start+1) == i-1 || (isLetter(first) || isDigit(first)) && text[i-1] != ':' {
+		return i
+	}
+	return failed
+}
+
+func readYAMLScalar(out, text []byte, i int, keep bool) ([]byte, int) {
+	end := wordEnd(text, i)
+	if end == failed || !keep {
+		return out, end
+	}
+	switch scalar := text[i:end]; {
+	case scalar[0] == '"', scalar[0] != 'n' && isJSONLiteral(scalar):
+		return append(out, scalar...), end
+	case isPlainString(scalar):
+		return appendString(out, scalar), end
+	}
+	return out, failed
+}
+
+func (p *yamlPruner) anyScalar(i, parent int, rule *Rule) bool {
 	switch c := p.text[i]; c {
 	case '"', '\'':
 		return p.quoted(i, rule)
@@ -152,7 +201,7 @@ func isPlainString(text []byte) bool {
 		return true
 	case isDigit(first):
 		isUID := len(text) == 36 && text[8] == '-' && text[13] == '-' && text[18] == '-'
-		return isUID || bytes.ContainsAny(text, "ghijklmnpqrsuvwyGHIJKLMNPQRSUVWY/")
+		return isUID || bytes.Count(text, []byte{'.'}) > 1 || bytes.ContainsAny(text, "ghijklmnpqrsuvwyGHIJKLMNPQRSUVWY/")
 	default:
 		return first == '/' || first == '*'
 	}

@@ -250,6 +250,13 @@ func (s *stream[T]) yamlItems(l *list, mapping *yamlMapping, column int) (done b
 			}
 			continue
 		}
+		if it, n := r.readYAMLReplica(s.rest, column, false); n != failed {
+			if err := s.keepHere(l, it); err != nil {
+				return false, err
+			}
+			s.advance(n)
+			continue
+		}
 		text, last := s.block(column)
 		if last && (l.lacksKind() || s.failure() != nil) {
 			return false, s.giveUp(l, &faultAt{len(text), ErrCutShort})
@@ -319,16 +326,19 @@ func (s *stream[T]) restWithLibrary(l *list, mapping yamlMapping) (bool, error) 
 }
 
 // readYAMLRun reads text that should be whole entries of one sequence.
-func readYAMLRun[T any](r itemReader[T], text []byte) (items []item[T], ok bool) {
+func readYAMLRun[T any](r itemReader[T], text []byte, items []item[T]) ([]item[T], bool) {
 	column := skipIndent(text, 0)
 	for len(text) > 0 {
 		if !isEntry(text, column) {
 			return nil, false
 		}
-		n := blockLength(text, column)
-		it, alone := readYAMLItem(r, text[:n])
-		if !alone {
-			return nil, false
+		it, n := r.readYAMLReplica(text, column, true)
+		if n == failed {
+			var alone bool
+			n = blockLength(text, column)
+			if it, alone = readYAMLItem(r, text[:n]); !alone {
+				return nil, false
+			}
 		}
 		items = append(items, it)
 		text = text[n:]
