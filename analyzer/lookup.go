@@ -98,6 +98,11 @@ var kindsBySpelling = map[string]string{
 func workloadNamed(c *cluster.Cluster, reference, namespace string) (*cluster.Workload, error) {
 	parts := strings.Split(reference, "/")
 	if len(parts) == 2 {
+		for _, w := range c.Workloads {
+			if w.Namespace == parts[0] && w.Name == parts[1] && kindsBySpelling[parts[0]] == "" {
+				return nil, fmt.Errorf("%q lacks a kind: did you mean %q?", reference, strings.ToLower(w.Key()))
+			}
+		}
 		parts = append([]string{namespace}, parts...)
 	}
 	if len(parts) != 3 {

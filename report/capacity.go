@@ -103,7 +103,7 @@ func capacitySection(result *analyzer.CapacityResult) render.Section {
 	switch view := viewOf(result); {
 	case result.By == "node":
 		section = sectionOf(nodeTable(result.Nodes, view))
-		section.Charts = []render.Chart{nodeHeatMap(result.Nodes)}
+		section.Charts = []render.Chart{nodeCoresChart(result.Nodes), nodeHeatMap(result.Nodes)}
 	case groupsPods(result.By):
 		section = sectionOf(podGroupTable(result.By, result.Groups, view))
 		section.Charts = []render.Chart{requestChart(result.By, result.Groups)}

@@ -8,6 +8,19 @@ import (
 // chartBars is as many bars as can be read at a glance.
 const chartBars = 20
 
+// nodeCoresChart splits each node's cores into requested and free.
+func nodeCoresChart(nodes []analyzer.NodeCapacity) render.Chart {
+	chart := render.Chart{
+		Title: "Cores on each node", Kind: render.StackedBars, Unit: render.Millicores, Series: []render.Series{{Name: "Requested"}, {Name: "Free"}},
+	}
+	for _, node := range nodes {
+		chart.Labels = append(chart.Labels, node.Name)
+		chart.Series[0].Values = append(chart.Series[0].Values, node.Resources[cpu].Requests)
+		chart.Series[1].Values = append(chart.Series[1].Values, max(0, node.Resources[cpu].Free))
+	}
+	return chart
+}
+
 func nodeHeatMap(nodes []analyzer.NodeCapacity) render.Chart {
 	chart := render.Chart{Title: "Requested share of each node", Kind: render.HeatMap, Unit: render.Percent, Series: fullnessSeries()}
 	for _, node := range nodes {

@@ -27,6 +27,9 @@ func drainDocument(result *analyzer.DrainResult) *render.Document {
 	} else {
 		doc = judgedDocument("Drain of "+nodes, result.Judgement, drainOutcome(result))
 	}
+	if len(result.NeededFlags) > len(result.MissingFlags) {
+		doc.Summary = append(doc.Summary, givenFlags(result))
+	}
 	if result.MaxWaitSeconds > 0 && result.VerdictWithFlags != analyzer.Blocked {
 		doc.Summary = append(doc.Summary, "Grace periods can make it take up to "+render.Amount(render.Seconds, result.MaxWaitSeconds)+".")
 	}
@@ -45,6 +48,16 @@ func drainDocument(result *analyzer.DrainResult) *render.Document {
 		sectionOf(nodesAfterwards(result.Nodes)),
 	}
 	return doc
+}
+
+// givenFlags names the flags that the drain needs and has, so that nobody drops one from the real command.
+func givenFlags(result *analyzer.DrainResult) string {
+	given := slices.DeleteFunc(slices.Clone(result.NeededFlags), func(flag string) bool { return slices.Contains(result.MissingFlags, flag) })
+	needs := "kubectl needs "
+	if len(result.MissingFlags) > 0 {
+		needs = "kubectl also needs "
+	}
+	return needs + sentenceList(given) + ", which " + agreeing(len(given), "was", "were") + " given."
 }
 
 // drainOutcome is what happens once kubectl has the flags that it needs.

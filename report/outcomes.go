@@ -169,5 +169,8 @@ func roomAfterwards(head *analyzer.Header, before, after analyzer.UsableCapacity
 	if head.Snapshot.Partial {
 		bound = "at most "
 	}
+	if room(after) == room(before) {
+		return fmt.Sprintf("Free for ordinary pods afterwards: %s%s, as now.", bound, room(after))
+	}
 	return fmt.Sprintf("Free for ordinary pods afterwards: %s%s (now %s).", bound, room(after), room(before))
 }

@@ -54,6 +54,8 @@ func placeOutcome(result *analyzer.PlaceResult) string {
 	}
 	var outcome string
 	switch {
+	case len(refused) > 0 && placed > 0 && of == "":
+		return "after " + plural(placed, "replica") + ", the API server would refuse pods of " + refused[0]
 	case len(refused) > 0:
 		return "the API server would refuse pods of " + someOf(refused, namedInSentence)
 	case replicas == 0 && placed == 0:

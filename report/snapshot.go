@@ -54,6 +54,10 @@ func warningsOf(head *analyzer.Header) []render.Warning {
 		if shown.Leading && !led && !strings.Contains(strings.ToLower(shown.Message), "partial") {
 			shown.Message = "This snapshot is partial. " + shown.Message
 		}
+		// One long command often mends several gaps.
+		if slices.ContainsFunc(warnings, func(earlier render.Warning) bool { return earlier.Remedy == shown.Remedy }) {
+			shown.Remedy = ""
+		}
 		led = led || shown.Leading
 		warnings = append(warnings, shown)
 	}

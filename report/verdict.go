@@ -10,7 +10,7 @@ import (
 // doubtClauses finish "Safe as far as this snapshot shows: …", by the code of the warning behind the doubt.
 var doubtClauses = map[string]string{
 	"missing-pods":        "pods are missing from it",
-	"missing-budgets":     "it holds no disruption budgets",
+	"missing-budgets":     "it holds no disruption budgets for some of these pods",
 	"missing-volumes":     "it lacks volumes that these pods use",
 	"missing-classes":     "it lacks classes that these pods name",
 	"missing-namespaces":  "it lacks namespaces whose settings matter here",
@@ -63,13 +63,12 @@ func doubts(judgement analyzer.Judgement) string {
 		if !known {
 			clause = "the warning " + code + " applies"
 		}
-		if code == "missing-budgets" && slices.Contains(judgement.UnverifiedBecause, "missing-pods") {
-			// A bundle has the budgets of the namespaces that it covers.
-			clause = "it may lack disruption budgets"
-		}
 		if !slices.Contains(clauses, clause) {
 			clauses = append(clauses, clause)
 		}
+	}
+	if len(clauses) == 2 {
+		return clauses[0] + ", and " + clauses[1]
 	}
 	return sentenceList(clauses)
 }

@@ -8,9 +8,6 @@ import (
 	"headroom/analyzer"
 )
 
-// groupings are the values of --by.
-var groupings = []string{"node", "pool", "zone", "role", "namespace", "workload", "pod", "label="}
-
 func newCapacityCommand(app *app) *cobra.Command {
 	var opts analyzer.CapacityOptions
 	cmd := &cobra.Command{
@@ -34,7 +31,6 @@ left out of it. The fullest rows come first. -o wide adds limits and every other
 	flags.StringSliceVar(&opts.Resources, "resources", nil, "show only these `RESOURCES`, such as cpu,nvidia.com/gpu")
 	flags.StringVar(&opts.SortBy, "sort-by", "", "sort by `KEY`: name, or RESOURCE[.free|.requests|.limits|.allocatable|.percent|.usage]")
 	flags.IntVar(&opts.Top, "top", 0, "show only the first `N` rows")
-	completeWords(cmd, "by", groupings...)
 	completeWords(cmd, "sort-by", "name", "cpu", "memory", "pods", "cpu.percent", "memory.percent", "cpu.requests", "memory.requests",
 		"cpu.limits", "memory.limits", "cpu.usage", "memory.usage")
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"headroom/loader"
@@ -17,12 +18,20 @@ var snapshotCompletions = map[string]func(*loader.Snapshot) []string{
 	"like-node":     nodeNames,
 	"namespace":     namespaceNames,
 	"pod":           podNames,
+	"like":          workloadNames,
+	"pod-selector":  podLabels,
 	"selector":      nodeLabels,
 	"label-columns": nodeLabelKeys,
 	"resources":     resourceNames,
 }
 
-// completeFromSnapshot completes those of the command's flags that snapshotCompletions knows.
+// groupingFlags take "label=KEY" beside their fixed values, which are these.
+var groupingFlags = map[string][]string{
+	"by":   {"node", "pool", "zone", "role", "namespace", "workload", "pod"},
+	"each": {"node", "zone", "pool"},
+}
+
+// completeFromSnapshot completes those of the command's flags that snapshotCompletions or groupingFlags knows.
 func (in *input) completeFromSnapshot() {
 	for flag, values := range snapshotCompletions {
 		if in.cmd.Flags().Lookup(flag) == nil {
@@ -35,6 +44,28 @@ func (in *input) completeFromSnapshot() {
 			}
 			return completeList(values(snapshot), typed), cobra.ShellCompDirectiveNoFileComp
 		})
+	}
+	for flag, words := range groupingFlags {
+		if in.cmd.Flags().Lookup(flag) != nil {
+			complete(in.cmd, flag, in.groupingCompleter(words))
+		}
+	}
+}
+
+// groupingCompleter reads the snapshot only once a label is asked for.
+func (in *input) groupingCompleter(words []string) cobra.CompletionFunc {
+	const prefix = "label="
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		offered := append(slices.Clone(words), prefix)
+		if strings.HasPrefix(typed, prefix[:1]) {
+			if snapshot := in.peek(cmd.Context(), args); snapshot != nil {
+				offered = nil
+				for _, key := range nodeLabelKeys(snapshot) {
+					offered = append(offered, prefix+key)
+				}
+			}
+		}
+		return completeList(offered, typed), cobra.ShellCompDirectiveNoFileComp
 	}
 }
 
@@ -104,6 +135,28 @@ func namespaceNames(snapshot *loader.Snapshot) []string {
 	}
 	for pod := range snapshot.Pods() {
 		found[pod.Shared.Namespace] = true
+	}
+	return slices.Sorted(maps.Keys(found))
+}
+
+func workloadNames(snapshot *loader.Snapshot) []string {
+	var names []string
+	for object := range loader.Objects[appsv1.Deployment](snapshot) {
+		names = append(names, object.Namespace+"/deployment/"+object.Name)
+	}
+	for object := range loader.Objects[appsv1.StatefulSet](snapshot) {
+		names = append(names, object.Namespace+"/statefulset/"+object.Name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+func podLabels(snapshot *loader.Snapshot) []string {
+	found := map[string]bool{}
+	for pod := range snapshot.Pods() {
+		for key, value := range pod.Shared.Labels {
+			found[key+"="+value] = true
+		}
 	}
 	return slices.Sorted(maps.Keys(found))
 }

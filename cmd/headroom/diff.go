@@ -27,7 +27,6 @@ lacks is left out of both. To give several files as one snapshot, put them in a 
 	}
 	cmd.Flags().StringVar(&opts.By, "by", "",
 		"compare requests by one `GROUP`: node, pool, zone, role, namespace, workload, pod or label=KEY (default: pool, namespace and workload)")
-	completeWords(cmd, "by", groupings...)
 
 	return app.question(cmd, question{
 		tables: []string{"workloads", "nodes", "pools", "namespaces", "findings"},

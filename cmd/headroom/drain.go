@@ -28,7 +28,6 @@ With --each it tries every node, zone or pool on its own, with all three overrid
 	flags.StringSliceVar(&opts.Nodes, "node", nil, "drain the nodes with these `NAMES` (repeatable, or with commas)")
 	flags.StringVarP(&opts.Selector, "selector", "l", "", "drain the nodes that match a label `SELECTOR`")
 	each := flags.String("each", "", "try each `node|zone|pool|label=KEY` on its own, of the chosen nodes or of all")
-	completeWords(cmd, "each", "node", "zone", "pool", "label=")
 	flags.BoolVar(&opts.IgnoreDaemonSets, "ignore-daemonsets", false, "go on past DaemonSet pods, which stay")
 	flags.BoolVar(&opts.DeleteEmptyDirData, "delete-emptydir-data", false, "evict pods with emptyDir volumes, whose data is deleted")
 	flags.BoolVar(&opts.DeleteEmptyDirData, "delete-local-data", false, "the old name of --delete-emptydir-data")

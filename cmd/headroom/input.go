@@ -62,6 +62,9 @@ func (in *input) open(ctx context.Context, args, outputs []string) error {
 		return err
 	}
 	if in.demo && len(args) > 0 {
+		if in.cmd.Flags().Lookup("filename") != nil && !in.cmd.Flags().Changed("filename") {
+			return usageErrorf(in.cmd, "--demo stands in for a snapshot: if %s holds manifests, write -f %[1]s", args[0])
+		}
 		return usageErrorf(in.cmd, "--demo stands in for a snapshot: give either it or %s", args[0])
 	}
 	in.paths = in.orDefault(args)
@@ -99,12 +102,29 @@ func (in *input) load(ctx context.Context, paths []string) (*loader.Snapshot, er
 	if err := in.claim(snapshotReader, paths); err != nil {
 		return nil, err
 	}
+	if err := in.checkExist(paths); err != nil {
+		return nil, err
+	}
 	defer in.progress.stage("Working", counting)
 	return loader.Load(ctx, paths, loader.Options{
 		Stdin:       in.app.in,
 		SkipDamaged: in.skipDamaged,
 		Progress:    in.progress.stage("Reading", inBytes),
 	})
+}
+
+// checkExist says where a missing path came from, and what a snapshot is.
+func (in *input) checkExist(paths []string) error {
+	for _, path := range paths {
+		if _, err := os.Stat(path); path == stdinPath || !errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if in.cmd.Flags().NArg() == 0 {
+			return fmt.Errorf("%s: no such file or directory; correct $%s, which names it, or give a snapshot as an argument", path, snapshotVariable)
+		}
+		return fmt.Errorf("%s: no such file or directory; every argument is a snapshot: a file, a folder, an archive, or - for standard input", path)
+	}
+	return nil
 }
 
 // manifests reads the files that -f names.
@@ -162,7 +182,7 @@ func (in *input) suggestNodeFlag(ctx context.Context, args []string) error {
 			return fmt.Errorf("%s is a node, but every argument is a snapshot: write --node %s", arg, name)
 		}
 		if snapshot == nil && !strings.ContainsAny(name, `./\`) && !in.cmd.Flags().Changed("node") {
-			return fmt.Errorf("%s: no such file or folder. Every argument is a snapshot: if this is a node, write --node %s", arg, name)
+			return fmt.Errorf("%s: no such file or directory. Every argument is a snapshot: if this is a node, write --node %s", arg, name)
 		}
 	}
 	return nil

@@ -110,8 +110,8 @@ func (o *output) write(ctx context.Context, result analyzer.Result, progress *pr
 	if len(o.files) > 0 && !o.cmd.Flags().Changed("output") {
 		opts.Format = report.Headline
 	}
-	// A table in a terminal shows the warnings itself; twice on one screen is noise.
-	if shown := opts.Format == report.Table || opts.Format == report.Wide; !shown || !o.app.outIsTerminal || !o.app.errIsTerminal {
+	// A table shows the warnings itself; twice on one screen, or in one log, is noise.
+	if shown := opts.Format == report.Table || opts.Format == report.Wide; !shown || !o.app.outputsMeet {
 		o.warn(result.Head().Warnings)
 	}
 	buffered := bufio.NewWriter(interruptible{ctx, o.app.out})
@@ -130,9 +130,10 @@ func (o *output) options(format report.Format) report.Options {
 }
 
 func (o *output) warn(warnings []analyzer.Warning) {
-	for _, warning := range warnings {
+	for i, warning := range warnings {
 		fmt.Fprintf(o.app.err, "warning: %s\n", printable(warning.Message))
-		if warning.Remedy != "" {
+		repeated := slices.ContainsFunc(warnings[:i], func(earlier analyzer.Warning) bool { return earlier.Remedy == warning.Remedy })
+		if warning.Remedy != "" && !repeated {
 			fmt.Fprintf(o.app.err, "  %s\n", printable(warning.Remedy))
 		}
 	}

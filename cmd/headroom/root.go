@@ -1,11 +1,13 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // app is what every command shares.
@@ -31,7 +33,8 @@ Take one with:
 
 Exit codes: 0 safe, or an answer without a verdict; 1 degraded, blocked or refused;
 2 no answer; 3 safe as far as the snapshot shows, but not verified.`,
-		Example: `  headroom capacity --demo
+		Example: `  headroom audit --demo
+  headroom capacity --demo --by pool
   headroom place --demo --requests cpu=2,memory=4Gi --replicas 3
   headroom drain --demo --node worker1 --ignore-daemonsets`,
 		Version:       versionText(),
@@ -55,7 +58,7 @@ Exit codes: 0 safe, or an answer without a verdict; 1 degraded, blocked or refus
 	root.SetOut(app.out)
 	root.SetErr(app.err)
 	root.SetVersionTemplate("headroom {{.Version}}\n")
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageErrorf(cmd, "%w", err) })
+	root.SetFlagErrorFunc(flagError)
 	nameExamples(root, app.name)
 	return root
 }
@@ -86,6 +89,22 @@ func nameExamples(cmd *cobra.Command, name string) {
 	for _, child := range cmd.Commands() {
 		nameExamples(child, name)
 	}
+}
+
+const offline = "headroom never contacts a cluster; name a saved snapshot as an argument"
+
+// kubectlHabits say why flags that kubectl has are not needed here.
+var kubectlHabits = map[string]string{
+	"kubeconfig": offline, "context": offline, "cluster": offline, "server": offline,
+	"dry-run":        "every run is a dry run",
+	"all-namespaces": "every namespace is counted", "A": "every namespace is counted",
+}
+
+func flagError(cmd *cobra.Command, err error) error {
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && kubectlHabits[unknown.GetSpecifiedName()] != "" {
+		return usageErrorf(cmd, "%w: drop it, as %s", err, kubectlHabits[unknown.GetSpecifiedName()])
+	}
+	return usageErrorf(cmd, "%w", err)
 }
 
 // usageErrorf is a mistake on the command line, with a pointer to the help.

@@ -21,6 +21,8 @@ type streams struct {
 	// inIsPiped is true where standard input is a pipe or a file.
 	inIsPiped                    bool
 	outIsTerminal, errIsTerminal bool
+	// outputsMeet is true where standard output and standard error go to the same place.
+	outputsMeet bool
 	// width is the terminal's, or 0 where standard output is not one.
 	width int
 }
@@ -34,10 +36,17 @@ func systemStreams() streams {
 	if info, err := os.Stdin.Stat(); err == nil {
 		s.inIsPiped = info.Mode()&os.ModeCharDevice == 0
 	}
+	s.outputsMeet = s.outIsTerminal && s.errIsTerminal || sameStream(os.Stdout, os.Stderr)
 	if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil {
 		s.width = width
 	}
 	return s
+}
+
+func sameStream(a, b *os.File) bool {
+	first, errFirst := a.Stat()
+	second, errSecond := b.Stat()
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }
 
 // hasPipedData waits for the first byte of piped input. Schedulers and CI runners attach an empty pipe to everything.

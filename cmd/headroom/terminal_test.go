@@ -15,7 +15,8 @@ import (
 func inTerminal(ctx context.Context, env map[string]string, args ...string) (stdout, stderr string, code int) {
 	var out, errs bytes.Buffer
 	code = run(ctx, append([]string{"headroom"}, args...), streams{
-		out: &out, err: &errs, getenv: func(key string) string { return env[key] }, outIsTerminal: true, errIsTerminal: true, width: 100,
+		out: &out, err: &errs, getenv: func(key string) string { return env[key] }, outIsTerminal: true, errIsTerminal: true,
+		outputsMeet: true, width: 100,
 	})
 	return out.String(), errs.String(), code
 }
