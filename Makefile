@@ -7,13 +7,18 @@ VERSION := $(shell sed -n 's/^[[:space:]]*version = "\(.*\)"/\1/p' cmd/headroom/
 COMMIT := $(shell git describe --always --dirty --abbrev=12 --exclude '*' 2>/dev/null)
 BUILD = CGO_ENABLED=0 $(GO) build -trimpath -buildvcs=false -ldflags '-s -w -X main.commit=$(COMMIT)'
 
-.PHONY: build test lint demo dist fuzz clean
+.PHONY: build test conformance lint demo dist fuzz clean
 
 build:
 	$(BUILD) -o bin/headroom ./cmd/headroom
 
 test:
 	$(GO) test ./...
+
+# The model against a real control plane on loopback. docs/model.md says where to get its programs.
+conformance:
+	@test -n "$$HEADROOM_KUBE_BIN" || echo 'Skipping the live tests: HEADROOM_KUBE_BIN is not set. See docs/model.md.'
+	$(GO) test ./analyzer/conformance -run '^TestLive' -count 1 -timeout 2h -v
 
 lint:
 	$(GOLANGCI_LINT) run ./...

@@ -1,0 +1,79 @@
+package conformance
+
+import (
+	"io"
+	"net/http"
+	"regexp"
+	"slices"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// quietSpell is how long nothing may be written for the cluster to count as at rest.
+const quietSpell = 400 * time.Millisecond
+
+var (
+	schedulerBusy   = regexp.MustCompile(`(?m)^scheduler_(pending_pods\{queue="(active|backoff)"\}|goroutines\{operation="binding"\}) [1-9]`)
+	controllersBusy = regexp.MustCompile(`(?m)^workqueue_depth\{.*\} [1-9]`)
+)
+
+// settle waits until the cluster is at rest. A controller that was refused a pod backs off for minutes,
+// so each is made to try once more.
+func (c *controlPlane) settle() {
+	c.t.Helper()
+	c.awaitRest()
+	var sets appsv1.ReplicaSetList
+	c.get("/apis/apps/v1/replicasets", &sets)
+	retried := false
+	for _, set := range sets.Items {
+		if set.Status.Replicas < *set.Spec.Replicas {
+			retried = true
+			c.must(c.patch("/apis/apps/v1/namespaces/"+set.Namespace+"/replicasets/"+set.Name,
+				`{"metadata": {"annotations": {"retried-at": %q}}}`, set.ResourceVersion))
+		}
+	}
+	if retried {
+		c.awaitRest()
+	}
+}
+
+func (c *controlPlane) awaitRest() {
+	c.t.Helper()
+	c.await("the cluster to come to rest", func() bool {
+		if slices.ContainsFunc(c.agents.currentPods(), inFlight) {
+			return false
+		}
+		before := c.revision()
+		time.Sleep(quietSpell)
+		return c.revision() == before && c.idle(c.schedulerURL, schedulerBusy) && c.idle(c.controllerURL, controllersBusy) && c.revision() == before
+	})
+}
+
+// inFlight reports whether the scheduler or a kubelet has yet to act on a pod.
+func inFlight(pod *corev1.Pod) bool {
+	if pod.DeletionTimestamp != nil {
+		return true
+	}
+	return pod.Status.Phase == corev1.PodPending && (pod.Spec.NodeName != "" || len(pod.Status.Conditions) == 0)
+}
+
+// revision changes with every write to the cluster. A paged list is read from etcd's latest state.
+func (c *controlPlane) revision() string {
+	var list corev1.NamespaceList
+	c.get("/api/v1/namespaces?limit=1", &list)
+	return list.ResourceVersion
+}
+
+func (c *controlPlane) idle(component string, busy *regexp.Regexp) bool {
+	request, err := http.NewRequestWithContext(c.ctx, http.MethodGet, component+"/metrics", nil)
+	c.must(err)
+	response, err := c.client.Do(request)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	metrics, err := io.ReadAll(response.Body)
+	return err == nil && response.StatusCode == http.StatusOK && !busy.Match(metrics)
+}
