@@ -67,6 +67,7 @@ var doubtWording = map[cluster.DoubtCode]Warning{
 		Message: "Steps depend on objects that the snapshot does not hold: %s.",
 		Remedy:  "kubectl get ns,deploy,rs,sts,ds,rc,jobs,cj,pdb,svc,pv,pvc,limits,quota,pc,sc -A -o json > objects.json",
 	},
+	cluster.UnknownEffect:     {Message: "A snapshot cannot show all that the steps do to %s. The notes of rehearse say why."},
 	cluster.UnknownKinds:      {Message: "Steps change objects whose controllers are not modelled, and may start or stop pods: %s."},
 	cluster.DynamicResources:  {Message: "Dynamic resource allocation is not modelled, and pods claim devices through it: %s."},
 	cluster.OtherScheduler:    {Message: "Only the default scheduler is modelled, and pods ask for another: %s."},

@@ -36,7 +36,7 @@ type Step struct {
 	// In a pipeline they are the first command's, unless that only feeds "-f -". An unreadable step has the words
 	// before the first unknown one, or none where it could run some other command.
 	Words []string
-	// Manifests are what the command's -f arguments hold.
+	// Manifests are what the command's -f arguments hold. Steps that name the same file share its objects, which must not be changed.
 	Manifests []Manifest
 	// Unreadable, if set, says why the step cannot be known: it needs a shell, or a file that cannot be read.
 	Unreadable string
@@ -95,7 +95,8 @@ type runbook struct {
 	name, folder string
 	steps        []Step
 	// written holds the files that earlier steps write, by clean path; nil where the contents are unknown.
-	written map[string]*string
+	written   map[string]*string
+	manifests map[string][]Manifest
 	// script is the part of the text being read, which follows linesBefore lines.
 	script      string
 	linesBefore int
@@ -108,7 +109,7 @@ func parseRunbook(ctx context.Context, name, folder, text string) ([]Step, error
 	if nestsTooDeeply(text) {
 		return nil, fmt.Errorf("%s opens over %d brackets at once; is it the right file?", name, maxRunbookNesting)
 	}
-	r := &runbook{name: name, folder: folder, written: map[string]*string{}}
+	r := &runbook{name: name, folder: folder, written: map[string]*string{}, manifests: map[string][]Manifest{}}
 	lines := scriptLines(text)
 	for failures := 0; len(lines) > 0; {
 		// Read up to the first command that does not parse, make that an unreadable step, and go on after it.

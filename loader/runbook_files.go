@@ -109,7 +109,7 @@ func (r *runbook) readManifests(ctx context.Context, step *Step, file shellWord,
 		if !written {
 			name = fmt.Sprintf("%s:%d", step.Source, step.Line)
 		}
-		return DecodeManifests(name, []byte(text))
+		return r.readOnce(name+"\n"+text, func() ([]Manifest, error) { return DecodeManifests(name, []byte(text)) })
 	}
 	path, err := r.find(file)
 	if err != nil {
@@ -119,7 +119,15 @@ func (r *runbook) readManifests(ctx context.Context, step *Step, file shellWord,
 	if err != nil {
 		return nil, err
 	}
-	return ReadManifests(ctx, paths, Options{})
+	return r.readOnce(strings.Join(paths, "\x00"), func() ([]Manifest, error) { return ReadManifests(ctx, paths, Options{}) })
+}
+
+// readOnce gives steps that read the same thing the same objects, which shows that even their pruned fields are equal.
+func (r *runbook) readOnce(key string, read func() ([]Manifest, error)) (manifests []Manifest, err error) {
+	if r.manifests[key] == nil {
+		r.manifests[key], err = read()
+	}
+	return r.manifests[key], err
 }
 
 // manifestPaths lists what kubectl would read: the file itself, or each folder that directly holds JSON or YAML.

@@ -26,6 +26,7 @@ var doubtClauses = map[string]string{
 	"volume-replicas":     "it cannot show that the volumes have replicas elsewhere",
 	"shared-volume":       "it cannot show that pods on different nodes can share a volume",
 	"missing-objects":     "it lacks objects that the steps name",
+	"unknown-effect":      "it cannot show all that some steps do",
 	"unknown-kinds":       "some steps change objects that are not modelled",
 	"failed-steps":        "a step before the question fails",
 	"harmful-steps":       "the steps before the question leave pods Pending or lost",

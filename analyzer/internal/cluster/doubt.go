@@ -35,6 +35,7 @@ const (
 	SkippedSteps      DoubtCode = "skipped-steps"
 	FailedSteps       DoubtCode = "failed-steps"
 	HarmfulSteps      DoubtCode = "harmful-steps"
+	UnknownEffect     DoubtCode = "unknown-effect"
 	UnknownKinds      DoubtCode = "unknown-kinds"
 )
 

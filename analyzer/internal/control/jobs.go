@@ -59,6 +59,11 @@ func (p *Plane) keepJob(w *cluster.Workload) {
 			missing--
 		}
 	}
+	if excess := w.Active() - w.Current.Want; excess > 0 && p.stateOf(w).steered {
+		for _, pod := range leastValuableFirst(w.Current)[:min(excess, w.Current.Active)] {
+			p.Delete(pod, cluster.Retired)
+		}
+	}
 	if !failed {
 		p.fill(w.Current, missing)
 	}

@@ -34,12 +34,22 @@ func (p *Plane) ApplyWorkload(object metav1.Object) (w *cluster.Workload, existe
 	if existed && !statesReplicas(object) {
 		controller.Replicas = w.Replicas
 	}
-	cluster.Set(c, &w.Object, object)
+	p.SetObject(w, object)
 	p.SetTemplate(w, controller.Template)
 	if w.Control != cluster.PerNode {
 		p.Scale(w, controller.Replicas)
 	}
 	return w, existed, nil
+}
+
+// SetObject replaces a workload's object, which may change how it rolls out. Its count and template stay as they are.
+func (p *Plane) SetObject(w *cluster.Workload, object metav1.Object) {
+	if w.Current != nil {
+		// A revision that the snapshot lacks borrows the old object's template.
+		cluster.Set(p.Cluster, &w.Current.Template, templateOf(w.Current))
+	}
+	cluster.Set(p.Cluster, &w.Object, object)
+	p.touch(w)
 }
 
 // statesReplicas is false for a manifest that leaves the count to an autoscaler.
@@ -67,7 +77,7 @@ func (p *Plane) SetTemplate(w *cluster.Workload, template *corev1.PodTemplateSpe
 		}
 	}
 	c.AddRevision(w, name, template, selector)
-	if previous != nil && previous.Failing && equality.Semantic.DeepEqual(previous.Template, template) {
+	if previous != nil && previous.Failing && previous.Template != nil && equality.Semantic.DeepEqual(previous.Template.Spec, template.Spec) {
 		w.Current.Failing = true
 	}
 	cluster.Set(c, &p.stateOf(w).steered, true)

@@ -22,11 +22,22 @@ type Client struct {
 	defaultNamespace string
 	// deletedNamespaces are known to be gone, whatever the snapshot covers.
 	deletedNamespaces map[string]bool
+	// histories has the objects that commands created or applied.
+	histories map[objectKey]history
+	// idleWhilePaused has the Deployments whose template is known to be as it was when they were paused.
+	idleWhilePaused map[*cluster.Workload]bool
+	// waiting has the pods whose replacements wait for their node to return.
+	waiting []*cluster.Pod
+	// generated counts the names made from a generateName.
+	generated int
 }
 
 // NewClient returns a client whose namespace is "default".
 func NewClient(plane *control.Plane) *Client {
-	return &Client{plane: plane, defaultNamespace: metav1.NamespaceDefault, deletedNamespaces: map[string]bool{}}
+	return &Client{
+		plane: plane, defaultNamespace: metav1.NamespaceDefault, deletedNamespaces: map[string]bool{},
+		histories: map[objectKey]history{}, idleWhilePaused: map[*cluster.Workload]bool{},
+	}
 }
 
 // Result is what a command printed and caused.
@@ -44,6 +55,8 @@ type Result struct {
 	Drained *disruption.Drained
 	Timeout time.Duration
 }
+
+const degraded = disruption.Degraded
 
 // run is one command at work.
 type run struct {
@@ -86,6 +99,7 @@ func (c *Client) Run(command Command) Result {
 	}
 	r.addLateStarters(p.Events[since:])
 	r.checkSteered()
+	r.checkWaiting()
 	r.Severity, r.Output = max(r.Severity, r.least), append(r.Output, r.errors...)
 	return r.Result
 }
@@ -155,11 +169,12 @@ func (r *run) checkSteered() {
 		case counted && missing > 0:
 			r.notef("%s gets only %d of its %d pods.", w.Key(), w.Active(), w.Active()+missing)
 		case counted && w.Replicas > 0 && w.Current != nil && w.Current.Failing:
+			r.doubt(cluster.UnknownEffect, strings.ToLower(w.Kind)+"/"+w.Name)
 			r.notef("No pod of %s is ready in the snapshot, so new ones are not expected to be.", w.Key())
 			continue
 		default:
 			continue
 		}
-		r.least = max(r.least, disruption.Degraded)
+		r.least = max(r.least, degraded)
 	}
 }

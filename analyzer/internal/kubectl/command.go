@@ -29,7 +29,7 @@ func (c Command) ReadOnly() bool { return c.act == nil }
 type action func(*run) error
 
 // verb reads a command's flags and arguments. A refusal is what kubectl would answer;
-// any other error means that the line is not understood.
+// any other error means that the line is not understood. With no action, the line only reads.
 type verb func(*invocation) (action, error)
 
 // refusalError is kubectl's or the API server's own message.
@@ -42,9 +42,21 @@ func refusef(format string, args ...any) error { return refusalError(fmt.Sprintf
 var clientVerbs = map[string]verb{
 	"cordon": cordon, "uncordon": uncordon, "drain": drain, "taint": taint,
 	"label": label, "annotate": annotate, "delete": deleteObjects,
+	"apply": submit, "create": submit, "replace": submit, "run": runPod, "scale": scale, "patch": patch,
+	"set resources": setResources, "set image": setImage, "set env": setEnv,
+	"rollout restart": rolloutRestart, "rollout pause": rolloutPause, "rollout resume": rolloutResume,
+	"create namespace": createNamespace, "create ns": createNamespace,
+	"create deployment": createDeployment, "create deploy": createDeployment, "create job": createJob,
+	"create poddisruptionbudget": createBudget, "create pdb": createBudget,
+	"create priorityclass": createPriorityClass, "create pc": createPriorityClass,
+	"create quota": createQuota, "create resourcequota": createQuota,
+	"create configmap": createConfigMap, "create cm": createConfigMap,
+	"create secret generic": createSecret, "create secret tls": createSecret, "create secret docker-registry": createSecret,
+	"create serviceaccount": createUnkept("sa"), "create sa": createUnkept("sa"),
+	"new-project": newProject, "project": useProject, "config set-context": setContext,
 }
 
-var ownVerbs = map[string]verb{"add-node": addNode}
+var ownVerbs = map[string]verb{"add-node": addNode, "fail-node": failNode}
 
 var (
 	readingVerbs = []string{
@@ -53,7 +65,7 @@ var (
 		"whoami", "status", "projects", "node-logs", "help",
 	}
 	// verbGroups take a second word.
-	verbGroups       = []string{"rollout", "set", "create", "config", "auth", "apply"}
+	verbGroups       = []string{"rollout", "set", "create", "create secret", "config", "auth", "apply"}
 	harmlessPrograms = []string{"sleep", "echo", "printf", "date", "true", ":", "set", "read", "clear"}
 )
 
@@ -81,10 +93,11 @@ func Parse(step loader.Step) (Command, error) {
 		return Command{}, fmt.Errorf("%.64q is not among the commands that can be rehearsed", strings.TrimSpace(program+" "+name))
 	}
 	in := newInvocation(name, words, step.Manifests)
+	in.administrative = slices.Contains(step.Words[:min(len(step.Words), 2)], "adm")
 	act, err := parse(in)
 	if refusal, refused := errors.AsType[refusalError](err); refused {
 		return Command{act: func(*run) error { return refusal }}, nil
-	} else if err != nil {
+	} else if err != nil || act == nil {
 		return Command{}, err
 	}
 	return Command{Context: in.context, needsServer: name != "fail-node" && name != "config set-context", act: func(r *run) error {

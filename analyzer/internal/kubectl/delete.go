@@ -2,6 +2,7 @@ package kubectl
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -62,6 +63,7 @@ func (d *deletion) run(r *run, found []*object) {
 	r.takingOut(leaving)
 	var deleted []*object
 	for _, o := range found {
+		r.checkDeletion(o)
 		switch {
 		case o.kind == namespaces && slices.Contains([]string{metav1.NamespaceDefault, metav1.NamespaceSystem, metav1.NamespacePublic}, o.name):
 			r.fail(refusef("Error from server (Forbidden): namespaces %q is forbidden: this namespace may not be deleted", o.name))
@@ -81,6 +83,20 @@ func (d *deletion) run(r *run, found []*object) {
 		}
 	}
 	r.settled = func() { d.await(r, deleted) }
+}
+
+// checkDeletion doubts a deletion whose effect goes beyond what the snapshot shows.
+func (r *run) checkDeletion(o *object) {
+	_, made := r.histories[o.key()]
+	maps.DeleteFunc(r.histories, func(key objectKey, _ history) bool {
+		return key == o.key() || o.kind == namespaces && key.namespace == o.name
+	})
+	switch {
+	case o.workload != nil:
+		r.checkOperator(o)
+	case !made && slices.Contains([]string{"ConfigMap", "Secret", "ServiceAccount"}, o.kind.name):
+		r.cannotTell(o, "A pod that needs a deleted %s cannot start, and snapshots do not show which pods do.", o.kind.name)
+	}
 }
 
 func heldByFinalizer(pod *cluster.Pod) bool {

@@ -18,6 +18,8 @@ type invocation struct {
 	manifests []loader.Manifest
 
 	namespace, context string
+	// administrative is set for "oc adm".
+	administrative bool
 }
 
 var connectionSwitches = []string{"insecure-skip-tls-verify", "match-server-version", "disable-compression"}

@@ -107,6 +107,9 @@ func kindSpelled(typed string) *kind {
 	return nil
 }
 
+// listed is false for a kind that is known only from a manifest.
+func (k *kind) listed() bool { return slices.Contains(kinds, k) }
+
 // singular is as in "deployment.apps/web scaled".
 func (k *kind) singular() string { return k.inGroup(strings.ToLower(k.name)) }
 

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/disruption"
 )
 
 // nodeChoice is "NAME…", "node/NAME…" or "-l SELECTOR".
@@ -115,4 +116,27 @@ func addNode(in *invocation) (action, error) {
 		}
 		return nil
 	}, nil
+}
+
+// failNode silences nodes as an outage does.
+func failNode(in *invocation) (action, error) {
+	choice, err := in.parseNodes()
+	if refusal, refused := errors.AsType[refusalError](err); refused {
+		return nil, fmt.Errorf("fail-node takes NAME or -l SELECTOR (%s)", strings.TrimPrefix(string(refusal), "error: "))
+	}
+	return func(r *run) error {
+		chosen := choice.nodes(r)
+		if len(chosen) == 0 {
+			return nil
+		}
+		outage := disruption.TakeSurvey(r.cluster).Outage(r.plane, chosen, false)
+		r.Aftermath, r.judged = outage.Aftermath, true
+		for _, node := range chosen {
+			r.printf("node/%s failed", node.Name)
+		}
+		if outage.QuorumLost {
+			r.notef("The control plane loses its quorum: nothing is rescheduled, and no later kubectl command works.")
+		}
+		return nil
+	}, err
 }

@@ -252,7 +252,7 @@ func (r *run) named(k *kind, namespace, name string) *object {
 
 // passOver accounts for an object of a kind that the cluster does not keep.
 func (r *run) passOver(o *object) {
-	if slices.Contains(kinds, o.kind) {
+	if o.kind.listed() {
 		r.notef("Snapshots keep no %s, which play no part in scheduling.", o.kind.plural())
 		return
 	}
@@ -309,7 +309,7 @@ func phaseOf(pod *cluster.Pod) corev1.PodPhase {
 // kindOfManifest makes up a kind for one that is not listed.
 func kindOfManifest(manifest loader.Manifest) *kind {
 	for _, k := range kinds {
-		if k.name == manifest.Kind && k.group == manifest.Group {
+		if k.name == manifest.Kind && (k.group == manifest.Group || manifest.Group == "extensions") {
 			return k
 		}
 	}

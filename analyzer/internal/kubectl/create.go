@@ -1,0 +1,253 @@
+package kubectl
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// parseName reads a command line that names one new object. Words after "--" are its command.
+func (in *invocation) parseName() (string, error) {
+	in.ignoreSwitches("save-config", "validate")
+	args, err := in.parse()
+	if dash := in.ArgsLenAtDash(); dash >= 0 && err == nil {
+		args = args[:dash]
+	}
+	if err == nil && len(args) != 1 {
+		err = refusef("error: exactly one NAME is required, got %d", len(args))
+	}
+	if err != nil {
+		return "", err
+	}
+	if args[0] == "" {
+		return "", refusef("error: name must be specified")
+	}
+	return args[0], nil
+}
+
+// create adds an object that a command made up from its flags. Most such commands word a refusal with a noun of their own.
+func (r *run) create(k *kind, generated metav1.Object, noun string) error {
+	generated = copyOf(generated)
+	if !k.clusterWide {
+		generated.SetNamespace(r.namespace)
+	}
+	o := &object{kind: k, namespace: generated.GetNamespace(), name: generated.GetName()}
+	err := r.add(k, generated)
+	if refusal, ok := errors.AsType[*serverError](err); ok && noun != "" {
+		return refusef("error: failed to create %s: %s", noun, refusal.message)
+	} else if err != nil {
+		return err
+	}
+	r.histories[o.key()] = history{}
+	if namespace := r.cluster.Namespaces.Get("", o.namespace); namespace != nil && namespace.Labels[enforcedSecurity] == "restricted" &&
+		(k == pods || k == deployments || k == jobs) {
+		r.cannotTell(o, "%s enforces the restricted security level, which refuses a pod that has no security context.", o.namespace)
+	}
+	r.done(o, "created")
+	return nil
+}
+
+func creating(k *kind, generated metav1.Object, noun string) action {
+	return func(r *run) error { return r.create(k, generated, noun) }
+}
+
+func createNamespace(in *invocation) (action, error) {
+	name, err := in.parseName()
+	return creating(namespaces, newNamespace(name), ""), err
+}
+
+// containerFor names a container after its image, as kubectl does.
+func containerFor(image string) corev1.Container {
+	name, _, _ := strings.Cut(path.Base(image), ":")
+	name, _, _ = strings.Cut(name, "@")
+	return corev1.Container{Name: strings.NewReplacer("_", "-", ".", "-").Replace(strings.ToLower(name)), Image: image}
+}
+
+func createDeployment(in *invocation) (action, error) {
+	imageList, replicas := in.StringSlice("image", nil, ""), in.Int32P("replicas", "r", 1, "")
+	in.ignore("port")
+	name, err := in.parseName()
+	if err != nil {
+		return nil, err
+	}
+	if len(*imageList) == 0 {
+		return nil, refusef(`error: required flag(s) "image" not set`)
+	}
+	meta := metav1.ObjectMeta{Labels: map[string]string{"app": name}}
+	spec := appsv1.DeploymentSpec{Replicas: replicas, Selector: &metav1.LabelSelector{MatchLabels: meta.Labels}, Template: corev1.PodTemplateSpec{ObjectMeta: meta}}
+	for _, image := range *imageList {
+		spec.Template.Spec.Containers = append(spec.Template.Spec.Containers, containerFor(image))
+	}
+	meta.Name = name
+	return creating(deployments, &appsv1.Deployment{ObjectMeta: meta, Spec: spec}, "deployment"), nil
+}
+
+func createJob(in *invocation) (action, error) {
+	image, from := in.String("image", "", ""), in.String("from", "", "")
+	name, err := in.parseName()
+	if err != nil {
+		return nil, err
+	}
+	job := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	spelling, source, _ := strings.Cut(*from, "/")
+	switch {
+	case (*image == "") == (*from == ""):
+		return nil, refusef("error: either --image or --from must be specified")
+	case *image != "":
+		job.Spec.Template.Spec = corev1.PodSpec{RestartPolicy: corev1.RestartPolicyNever, Containers: []corev1.Container{{Name: name, Image: *image}}}
+		return creating(jobs, job, "job"), nil
+	case kindSpelled(spelling) != cronJobs || source == "":
+		return nil, refusef("error: --from takes cronjob/NAME")
+	}
+	return func(r *run) error {
+		o := r.named(cronJobs, r.namespace, source)
+		if o == nil {
+			return refusef("Error from server (NotFound): %s %q not found", cronJobs.plural(), source)
+		}
+		cronJob, held := o.stored.(*batchv1.CronJob)
+		if !held {
+			r.done(&object{kind: jobs, name: name}, "created")
+			return nil
+		}
+		return r.create(jobs, &batchv1.Job{ObjectMeta: job.ObjectMeta, Spec: cronJob.Spec.JobTemplate.Spec}, "job")
+	}, nil
+}
+
+func createBudget(in *invocation) (action, error) {
+	selectorText, least, most := in.String("selector", "", ""), in.String("min-available", "", ""), in.String("max-unavailable", "", "")
+	name, err := in.parseName()
+	if err != nil {
+		return nil, err
+	}
+	budget := &policyv1.PodDisruptionBudget{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	switch {
+	case *selectorText == "":
+		return nil, refusef("error: a selector must be specified")
+	case (*least == "") == (*most == ""):
+		return nil, refusef("error: exactly one of min-available and max-unavailable must be specified")
+	case *least != "":
+		budget.Spec.MinAvailable = new(intstr.Parse(*least))
+	default:
+		budget.Spec.MaxUnavailable = new(intstr.Parse(*most))
+	}
+	if budget.Spec.Selector, err = metav1.ParseToLabelSelector(*selectorText); err != nil {
+		return nil, refusef("error: %v", err)
+	}
+	return creating(budgets, budget, "poddisruptionbudgets"), nil
+}
+
+func createPriorityClass(in *invocation) (action, error) {
+	class := &schedulingv1.PriorityClass{}
+	in.Int32Var(&class.Value, "value", 0, "")
+	in.BoolVar(&class.GlobalDefault, "global-default", false, "")
+	policy := in.String("preemption-policy", string(corev1.PreemptLowerPriority), "")
+	in.ignore("description")
+	name, err := in.parseName()
+	class.Name, class.PreemptionPolicy = name, new(corev1.PreemptionPolicy(*policy))
+	if err == nil && *class.PreemptionPolicy != corev1.PreemptLowerPriority && *class.PreemptionPolicy != corev1.PreemptNever {
+		err = refusef("error: failed to create priorityclass: preemptionPolicy: Unsupported value: %q", *policy)
+	}
+	return creating(priorityClasses, class, "priorityclass"), err
+}
+
+func createQuota(in *invocation) (action, error) {
+	hard, scopes := in.String("hard", "", ""), in.StringSlice("scopes", nil, "")
+	name, err := in.parseName()
+	if err != nil {
+		return nil, err
+	}
+	quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	for _, scope := range *scopes {
+		quota.Spec.Scopes = append(quota.Spec.Scopes, corev1.ResourceQuotaScope(scope))
+	}
+	quota.Spec.Hard, err = parseAmounts(*hard)
+	return creating(kindSpelled("quota"), quota, "quota"), err
+}
+
+// createUnkept is for a kind that has no bearing on where pods run, so that neither have its flags.
+func createUnkept(spelling string, flags ...string) verb {
+	return func(in *invocation) (action, error) {
+		in.ignore(flags...)
+		name, err := in.parseName()
+		return func(r *run) error {
+			o := &object{kind: kindSpelled(spelling), namespace: r.namespace, name: name}
+			if _, made := r.histories[o.key()]; made {
+				return alreadyExists(o)
+			}
+			if err := r.addUnkept(o); err != nil {
+				return err
+			}
+			r.done(o, "created")
+			return nil
+		}, err
+	}
+}
+
+var (
+	createConfigMap = createUnkept("configmap", "from-literal", "from-file", "from-env-file")
+	createSecret    = createUnkept("secret", "from-literal", "from-file", "from-env-file", "type", "cert", "key",
+		"docker-server", "docker-username", "docker-password", "docker-email")
+)
+
+// newProject is oc's. Only "oc adm new-project" takes a selector, and only "oc new-project" switches to the project.
+func newProject(in *invocation) (action, error) {
+	selector := in.String("node-selector", "", "")
+	in.ignore("display-name", "description", "admin")
+	name, err := in.parseName()
+	return func(r *run) error {
+		namespace := newNamespace(name)
+		if in.Changed("node-selector") {
+			namespace.Annotations = map[string]string{"openshift.io/node-selector": *selector}
+		}
+		if err := r.add(namespaces, namespace); err != nil {
+			return err
+		}
+		if in.administrative {
+			r.printf("Created project %s", name)
+			return nil
+		}
+		r.defaultNamespace = name
+		r.printf("Now using project %q.", name)
+		r.notef("Any quotas and limits that the cluster's project template adds are not counted.")
+		return nil
+	}, err
+}
+
+// useProject is "oc project NAME".
+func useProject(in *invocation) (action, error) {
+	in.ignoreSwitches("short,q")
+	args, err := in.parse()
+	if err != nil || len(args) == 0 {
+		return nil, err
+	}
+	return func(r *run) error {
+		if args[0] == "" || r.named(namespaces, "", args[0]) == nil {
+			return refusef("error: A project named %q does not exist.", args[0])
+		}
+		r.defaultNamespace = args[0]
+		r.printf("Now using project %q.", args[0])
+		return nil
+	}, nil
+}
+
+func setContext(in *invocation) (action, error) {
+	current := in.Bool("current", false, "")
+	if err := in.parseFlagsOnly(); err != nil || !*current || !in.Changed("namespace") || in.Changed("cluster") || in.Changed("server") {
+		return nil, fmt.Errorf("only %s --current --namespace NAME is understood", in.verb)
+	}
+	return func(r *run) error {
+		r.defaultNamespace = cmp.Or(in.namespace, metav1.NamespaceDefault)
+		r.printf("Context modified.")
+		return nil
+	}, nil
+}

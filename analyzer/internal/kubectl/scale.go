@@ -1,0 +1,75 @@
+package kubectl
+
+import (
+	"math"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+func scale(in *invocation) (action, error) {
+	chosen := in.selecting()
+	replicas, expected := in.Int("replicas", -1, ""), in.Int("current-replicas", -1, "")
+	in.ignore("timeout")
+	in.ignoreSwitches("record")
+	args, err := in.parse()
+	switch {
+	case err != nil:
+		return nil, err
+	case !in.Changed("replicas"):
+		return nil, refusef(`error: required flag(s) "replicas" not set`)
+	case *replicas < 0 || *replicas > math.MaxInt32:
+		return nil, refusef("error: The --replicas=COUNT flag is required, and COUNT must be greater than or equal to 0")
+	}
+	return func(r *run) error {
+		found := chosen.find(r)
+		if len(found) == 0 && r.OK {
+			return refusef("error: no objects passed to scale")
+		}
+		for _, o := range found {
+			if err := r.scale(o, *replicas, *expected); err != nil {
+				return err
+			}
+			r.done(o, "scaled")
+		}
+		return nil
+	}, chosen.read(args, in.manifests)
+}
+
+func (r *run) scale(o *object, replicas, expected int) error {
+	w := o.workload
+	switch {
+	case o.kind != deployments && o.kind != statefulSets && o.kind != replicaSets && o.kind != controllers && o.kind.listed():
+		return refusef("Error from server (NotFound): the server could not find the requested resource")
+	case w == nil:
+		r.editable(o)
+		return nil
+	case expected >= 0 && expected != w.Replicas:
+		return refusef("error: Expected replicas to be %d, was %d", expected, w.Replicas)
+	case r.tooMany(o, replicas):
+		return nil
+	}
+	r.checkOperator(o)
+	if o.stored != nil {
+		r.plane.SetObject(w, withReplicas(o.stored, int32(replicas)))
+	}
+	r.plane.Scale(w, replicas)
+	r.steered = append(r.steered, w)
+	return nil
+}
+
+func withReplicas(stored metav1.Object, replicas int32) metav1.Object {
+	changed := copyOf(stored)
+	switch o := changed.(type) {
+	case *appsv1.Deployment:
+		o.Spec.Replicas = &replicas
+	case *appsv1.StatefulSet:
+		o.Spec.Replicas = &replicas
+	case *appsv1.ReplicaSet:
+		o.Spec.Replicas = &replicas
+	case *corev1.ReplicationController:
+		o.Spec.Replicas = &replicas
+	}
+	return changed
+}
