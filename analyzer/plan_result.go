@@ -183,3 +183,42 @@ type UnsurvivedLoss struct {
 	Pods    int    `json:"pods"`
 	Message string `json:"message"`
 }
+
+// GrowPlan is the fewest new nodes that were found to let every pod run.
+type GrowPlan struct {
+	Plan
+	Add []NodeAddition `json:"add"`
+	// Started counts the Pending and new pods that get a node.
+	Started int `json:"started"`
+	// Pools has the best choice from each pool alone, best first. It is empty where nothing is lacking.
+	Pools []GrowOption `json:"pools"`
+	// Unplaced has the workloads that no number of nodes would help.
+	Unplaced []UnplacedWorkload `json:"unplaced"`
+	// Rejected has what the API server says to the manifests that it refuses.
+	Rejected []string `json:"rejected"`
+	// Survive repeats the option. Unsurvived has the losses that no number of nodes would let the cluster survive.
+	Survive    string           `json:"survive,omitzero"`
+	Unsurvived []UnsurvivedLoss `json:"unsurvived"`
+	// Nodes is every node afterwards.
+	Nodes []NodeCapacity `json:"nodes"`
+}
+
+// GrowOption is what one pool alone can do.
+type GrowOption struct {
+	Pool string         `json:"pool"`
+	Add  []NodeAddition `json:"add"`
+	// Allocatable is the cpu and memory of those nodes together.
+	Allocatable map[string]int64 `json:"allocatable"`
+	// Waiting counts the pods that would still not run, or be preempted. Exposed counts those that a loss would leave without a place.
+	Waiting int `json:"waiting"`
+	Exposed int `json:"exposed"`
+}
+
+// UnplacedWorkload is a workload with pods that no new node would take.
+type UnplacedWorkload struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Pods      int    `json:"pods"`
+	Message   string `json:"message"`
+}

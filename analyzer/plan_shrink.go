@@ -51,11 +51,11 @@ func PlanShrink(ctx context.Context, snapshot *loader.Snapshot, opts ShrinkOptio
 
 	result.Remove, result.Kept, result.Nodes = nodeNames(shrink.Nodes()), heldNodes(shrink.Kept), nodeCapacities(s)
 	slices.Sort(result.Remove)
-	result.Freed = map[string]int64{"cpu": 0, "memory": 0}
+	freed := cluster.NoAmounts()
 	for _, node := range shrink.Nodes() {
-		result.Freed["cpu"] += node.Allocatable[cluster.CPU]
-		result.Freed["memory"] += node.Allocatable[cluster.Memory]
+		freed.Add(node.Allocatable, 1)
 	}
+	result.Freed = cpuAndMemory(freed)
 	if opts.Survive != "" {
 		var lacksRoom bool
 		if result.Unsurvived, lacksRoom = w.unsurvived(opts.Survive); lacksRoom {

@@ -97,6 +97,10 @@ func (w *planWriter) addWave(number int, wave *plan.Step) {
 	for _, restarted := range wave.Restarts {
 		name := plan.Quote(strings.ToLower(restarted.Kind)+"/"+restarted.Name) + " -n " + plan.Quote(restarted.Namespace)
 		commands = append(commands, "kubectl rollout restart "+name, "kubectl rollout status "+name)
+		if restarted.Object == nil {
+			// Its pods do not show how it rolls out.
+			w.raised = append(w.raised, doubt{Doubt: cluster.Doubt{Code: cluster.MissingObjects, Subject: restarted.Key()}})
+		}
 	}
 	step := w.add(UpgradeWave, wave, append(commands, drainCommand(wave))...)
 	step.Wave, step.Free = number, map[string]int64{"cpu": wave.FreeCPU, "memory": wave.FreeMemory}

@@ -9,14 +9,15 @@ import (
 	"headroom/analyzer/internal/disruption"
 )
 
-func checkSurvive(c *cluster.Cluster, by string) error {
+func survivalDomains(c *cluster.Cluster, by string) ([]domain, error) {
 	if by != "node" && by != "zone" {
-		return fmt.Errorf("--survive %q: choose node or zone", by)
+		return nil, fmt.Errorf("--survive %q: choose node or zone", by)
 	}
-	if _, err := domainsOf(c.Nodes, by); err != nil {
-		return fmt.Errorf("--survive %s: %w", by, err)
+	domains, err := domainsOf(c.Nodes, by)
+	if err != nil {
+		return nil, fmt.Errorf("--survive %s: %w", by, err)
 	}
-	return nil
+	return domains, nil
 }
 
 // workerLosses fails each node or zone in turn, and yields the outage while it lasts. No plan adds or removes
@@ -45,7 +46,7 @@ func everyWorkload(*cluster.Workload) bool { return true }
 // survivesAsNow returns a test of the cluster's later states: every loss must leave room for the pods,
 // and strand no workload that none strands now.
 func (s *session) survivesAsNow(by string) (func() string, error) {
-	if err := checkSurvive(s.cluster, by); err != nil {
+	if _, err := survivalDomains(s.cluster, by); err != nil {
 		return nil, err
 	}
 	exposed := map[*cluster.Workload]bool{}
@@ -66,6 +67,19 @@ func (s *session) survivesAsNow(by string) (func() string, error) {
 		}
 		return ""
 	}, nil
+}
+
+// exposedPods counts, over every loss, the pods that it leaves without a place.
+func (s *session) exposedPods(by string) int {
+	count := 0
+	for _, outage := range s.workerLosses(by) {
+		for i := range outage.Fates {
+			if leftWithoutPlace(&outage.Fates[i]) {
+				count++
+			}
+		}
+	}
+	return count
 }
 
 func leftWithoutPlace(fate *disruption.Fate) bool {

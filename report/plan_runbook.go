@@ -13,6 +13,9 @@ import (
 // commentWidth is where a runbook's comments wrap. Commands never do.
 const commentWidth = 100
 
+// mostStuck is how many stuck nodes a runbook explains.
+const mostStuck = 20
+
 // runbookText is a shell script in which all of the user's text is a comment or a quoted word.
 type runbookText struct{ strings.Builder }
 
@@ -27,6 +30,8 @@ func writeRunbook(w io.Writer, result analyzer.Result, doc *render.Document) err
 	case *analyzer.UpgradePlan:
 		plan, held = &result.Plan, result.Stuck
 	case *analyzer.ShrinkPlan:
+		plan = &result.Plan
+	case *analyzer.GrowPlan:
 		plan = &result.Plan
 	default:
 		return fmt.Errorf("a %s report cannot be written as a runbook: only a plan can", result.Head().Kind)
@@ -45,8 +50,12 @@ func writeRunbook(w io.Writer, result analyzer.Result, doc *render.Document) err
 	for _, fact := range doc.Facts {
 		text.comment(fact.Label + ": " + fact.Value)
 	}
-	for _, node := range held {
+	for _, node := range held[:min(len(held), mostStuck)] {
 		text.stuck(node)
+	}
+	if more := len(held) - mostStuck; more > 0 {
+		text.WriteString("\n")
+		text.comment(counted(more, "more node is", "more nodes are") + " stuck, and left out: -o csv --table stuck lists them all.")
 	}
 	for i := range plan.Steps {
 		text.step(&plan.Steps[i])
@@ -106,7 +115,7 @@ func stepHeading(step *analyzer.PlanStep) string {
 	}
 	switch step.Action {
 	case analyzer.AddNodes:
-		return "Add " + plural(len(step.Nodes), "node") + " with your provider's tools. This line stands for that in a rehearsal; use the real names from here on."
+		return "Add " + plural(len(step.Nodes), "node") + " with your provider's tools. This line stands for that in a rehearsal."
 	case analyzer.ApplyManifests:
 		return "Apply the manifests."
 	case analyzer.CordonNodes:

@@ -111,6 +111,8 @@ func documentOf(result analyzer.Result) (*render.Document, error) {
 		return upgradeDocument(result), nil
 	case *analyzer.ShrinkPlan:
 		return shrinkDocument(result), nil
+	case *analyzer.GrowPlan:
+		return growDocument(result), nil
 	default:
 		return nil, fmt.Errorf("there is no report for a %T", result)
 	}

@@ -31,7 +31,7 @@ reasons. -o runbook writes it as commented kubectl lines, which rehearse can che
 		},
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
 	}
-	cmd.AddCommand(newPlanUpgradeCommand(app), newPlanShrinkCommand(app))
+	cmd.AddCommand(newPlanUpgradeCommand(app), newPlanShrinkCommand(app), newPlanGrowCommand(app))
 	return cmd
 }
 
@@ -102,6 +102,44 @@ elsewhere and none lost. Each node that is kept comes with the reason.`,
 			}
 			opts.Options = r.options
 			return analyzer.PlanShrink(ctx, snapshot, opts)
+		},
+	})
+}
+
+func newPlanGrowCommand(app *app) *cobra.Command {
+	var opts analyzer.GrowOptions
+	cmd := &cobra.Command{
+		Use:   "grow [SNAPSHOT...]",
+		Short: "Find the fewest nodes to add",
+		Long: `Find the fewest nodes to add so that the Pending pods, and any manifests, run.
+
+New nodes are modelled on existing ones, and run their DaemonSets. The report compares
+the pools, chooses the zones, and says where no number of nodes would help.`,
+		Example: `  headroom plan grow --demo
+  headroom plan grow --demo --survive zone
+  headroom plan grow --demo --like-node worker1 --survive node -o runbook`,
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&opts.Filenames, "filename", "f", nil, "also run the manifests in a `FILE`, a folder, or - for standard input (repeatable)")
+	flags.StringVarP(&opts.Namespace, "namespace", "n", "", "`NAMESPACE` of the objects that name none (default \"default\")")
+	flags.StringSliceVar(&opts.LikeNodes, "like-node", nil, "model new nodes only on these `NAMES` (repeatable, or with commas)")
+	flags.StringVar(&opts.Survive, "survive", "", "add room for the loss of any one `node|zone`")
+	completeWords(cmd, "survive", "node", "zone")
+
+	return app.question(cmd, question{
+		tables:  []string{"add", "unplaced", "unsurvived", "pools", "nodes"},
+		formats: planFormats,
+		ask: func(ctx context.Context, r *request) (analyzer.Result, error) {
+			var err error
+			if opts.Manifests, err = r.manifests(ctx, opts.Filenames); err != nil {
+				return nil, err
+			}
+			snapshot, err := r.snapshot(ctx)
+			if err != nil {
+				return nil, err
+			}
+			opts.Options = r.options
+			return analyzer.PlanGrow(ctx, snapshot, opts)
 		},
 	})
 }

@@ -31,6 +31,8 @@ type group struct {
 	// pods is oldest first. Those that no longer wait are dropped as they reach the front.
 	pods   []*cluster.Pod
 	listed bool
+	// early is set for an added node's DaemonSet pod, which is placed while the node starts, ahead of older pods.
+	early bool
 	// wait is nil for a group that is due a try.
 	wait *parking
 }
@@ -51,7 +53,8 @@ func (p *Plane) enqueue(pod *cluster.Pod) *group {
 	}
 	g := p.queue.groups[key]
 	if g == nil {
-		g = &group{}
+		node := p.Cluster.Node(key.pin)
+		g = &group{early: node != nil && node.Added}
 		cluster.Put(p.Cluster, p.queue.groups, key, g)
 	}
 	cluster.Append(p.Cluster, &g.pods, pod)
@@ -154,6 +157,9 @@ func (h byUrgency) Len() int      { return len(h) }
 func (h byUrgency) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
 
 func (h byUrgency) Less(i, j int) bool {
+	if h[i].early != h[j].early {
+		return h[i].early
+	}
 	a, b := h[i].pods[0], h[j].pods[0]
 	return cmp.Or(cmp.Compare(b.Shape.Priority, a.Shape.Priority), cmp.Compare(createdAt(a), createdAt(b)), cluster.BySerial(a, b)) < 0
 }

@@ -45,6 +45,8 @@ type Result struct {
 	// OK is false where kubectl would exit with an error, or never exit.
 	OK     bool
 	Output []string
+	// Errors are the last lines of Output, where the command fails.
+	Errors []string
 	// Notes say what the output does not: what was assumed, and what is left undone.
 	Notes []string
 	// Aftermath's severity covers the command's own failure too.
@@ -101,6 +103,7 @@ func (c *Client) Run(command Command) Result {
 	r.checkSteered()
 	r.checkWaiting()
 	r.Severity, r.Output = max(r.Severity, r.least), append(r.Output, r.errors...)
+	r.Errors = r.errors
 	return r.Result
 }
 

@@ -24,12 +24,29 @@ func Prefix(like *cluster.Node, purpose string) string {
 // Add adds a batch as "headroom add-node" does, and does not undo that.
 func (s *Search) Add(batch Batch) *Step {
 	step := &Step{}
-	s.take(step, s.settled(func() {
-		for number := 1; len(step.Nodes) < batch.Count; number++ {
-			if name := batch.Prefix + "-" + strconv.Itoa(number); s.cluster.Node(name) == nil {
-				step.Nodes = append(step.Nodes, s.plane.AddNode(batch.Like, name, nil))
-			}
-		}
-	}), func(*disruption.Fate) Kind { return None })
+	s.take(step, s.settled(func() { step.Nodes = s.addNodes(batch) }), func(*disruption.Fate) Kind { return None })
 	return step
+}
+
+func (s *Search) addNodes(batch Batch) []*cluster.Node {
+	var nodes []*cluster.Node
+	for number := 1; len(nodes) < batch.Count; number++ {
+		if name := batch.Prefix + "-" + strconv.Itoa(number); s.cluster.Node(name) == nil {
+			nodes = append(nodes, s.plane.AddNode(batch.Like, name, nil))
+		}
+	}
+	return nodes
+}
+
+// freshNode adds a node that runs its DaemonSets and nothing else. The cluster is then not settled, so undo it.
+func (s *Search) freshNode(model Model) *cluster.Node {
+	known := len(s.cluster.Pods)
+	node := s.addNodes(Batch{model.Node, 1, Prefix(model.Node, "new")})[0]
+	s.plane.Reconcile()
+	for _, pod := range s.cluster.Pods[known:] {
+		if pod.Waiting() && pod.Pin() == node.Name && s.plane.Scheduler.Fits(pod, node) {
+			s.plane.Scheduler.Bind(pod, node)
+		}
+	}
+	return node
 }

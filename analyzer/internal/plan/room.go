@@ -18,6 +18,11 @@ func usable(node *cluster.Node) cluster.Amounts {
 	return amounts
 }
 
+// weight makes one number of cpu and memory: a core weighs as much as 4 GiB.
+func weight(a cluster.Amounts) float64 {
+	return float64(a.Of(cluster.CPU)) + float64(a.Of(cluster.Memory))/(4<<20)
+}
+
 // spareRoom is what the schedulable nodes have free in sum.
 type spareRoom struct{ free cluster.Amounts }
 

@@ -81,13 +81,7 @@ func (s *Search) newShrinkSearch(candidates []*cluster.Node, limits Limits) *shr
 }
 
 // burden is what the other nodes lose when a node goes: the smallest and emptiest go first.
-func burden(node *cluster.Node) float64 {
-	const coreInBytes = 4 << 20 // A millicore weighs as much as 4 MiB.
-	weigh := func(a cluster.Amounts) float64 {
-		return float64(a.Of(cluster.CPU)) + float64(a.Of(cluster.Memory))/coreInBytes
-	}
-	return weigh(node.Allocatable) + weigh(node.Requested)/4
-}
+func burden(node *cluster.Node) float64 { return weight(node.Allocatable) + weight(node.Requested)/4 }
 
 // neverGoes reports whether a node has an obstacle that no choice of the others removes.
 func (s *shrinkSearch) neverGoes(node *cluster.Node) bool {

@@ -42,8 +42,8 @@ type Eviction struct {
 
 func (s *Step) holds() bool { return len(s.Obstacles) == 0 }
 
-// record must be called while the cluster is as the change left it.
-func (s *Step) record(aftermath *disruption.Aftermath) {
+// Record notes what a change did. It must be called while the cluster is as the change left it.
+func (s *Step) Record(aftermath *disruption.Aftermath) {
 	for i := range aftermath.Fates {
 		fate := &aftermath.Fates[i]
 		if pod := fate.Pod; pod.Cause != cluster.NotDeleted && pod.Node != nil && !pod.Finished && !staysPut(pod) {
@@ -60,7 +60,7 @@ func (s *Step) record(aftermath *disruption.Aftermath) {
 
 // take records what a change did, and judges each pod's fate by a rule.
 func (s *Search) take(step *Step, aftermath *disruption.Aftermath, objection func(*disruption.Fate) Kind) {
-	step.record(aftermath)
+	step.Record(aftermath)
 	for i := range aftermath.Fates {
 		fate := &aftermath.Fates[i]
 		if fate.Outcome != disruption.Blocked && s.wasPending[Origin(fate.Pod)] {

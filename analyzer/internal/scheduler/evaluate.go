@@ -39,6 +39,11 @@ func (s *Scheduler) Evaluate(pod *cluster.Pod) []Evaluation {
 	return evaluations
 }
 
+// EvaluateOn tries a pod on one node, and gives no score.
+func (s *Scheduler) EvaluateOn(pod *cluster.Pod, node *cluster.Node) Evaluation {
+	return s.prepare(pod).evaluate(node)
+}
+
 func (p *candidate) evaluate(node *cluster.Node) Evaluation {
 	evaluation := Evaluation{Node: node}
 	rejected := p.check(node)

@@ -1,0 +1,177 @@
+package analyzer
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/control"
+	"headroom/analyzer/internal/disruption"
+	"headroom/analyzer/internal/kubectl"
+	"headroom/analyzer/internal/plan"
+	"headroom/loader"
+)
+
+// GrowOptions says what must run, and which nodes may be copied.
+type GrowOptions struct {
+	Options
+	// Manifests must run as well as the Pending pods. Filenames are the paths that the runbook gives for them.
+	Manifests []loader.Manifest
+	Filenames []string
+	// Namespace is for objects that name none; "default" by default.
+	Namespace string
+	// LikeNodes are the nodes that new ones may be modelled on; by default, every kind of worker.
+	LikeNodes []string
+	// Survive, "node" or "zone", adds room for the loss of any one.
+	Survive string
+}
+
+// applyStep is the runbook's line for the manifests.
+func (opts *GrowOptions) applyStep() loader.Step {
+	words := []string{"kubectl", "apply"}
+	for _, name := range opts.Filenames {
+		words = append(words, "-f", name)
+	}
+	if len(opts.Filenames) == 0 {
+		words = append(words, "-f", "-")
+	}
+	if opts.Namespace != "" {
+		words = append(words, "-n", opts.Namespace)
+	}
+	quoted := slices.Clone(words)
+	for i := 3; i < len(words); i += 2 {
+		if words[i] != "-" {
+			quoted[i] = plan.Quote(words[i])
+		}
+	}
+	return loader.Step{Text: strings.Join(quoted, " "), Words: words, Manifests: opts.Manifests}
+}
+
+// PlanGrow finds the fewest nodes, modelled on existing ones, that let the Pending pods and the manifests run.
+func PlanGrow(ctx context.Context, snapshot *loader.Snapshot, opts GrowOptions) (*GrowPlan, error) {
+	s, err := openForLater(ctx, snapshot, opts.Options)
+	if err != nil {
+		return nil, err
+	}
+	models, err := s.models(opts.LikeNodes, opts.Manifests)
+	if err != nil {
+		return nil, err
+	}
+	var applied kubectl.Result
+	goal, err := s.goalOf(&opts, &applied)
+	if err != nil {
+		return nil, err
+	}
+	result := &GrowPlan{
+		Add: []NodeAddition{}, Pools: []GrowOption{}, Unplaced: []UnplacedWorkload{}, Rejected: []string{},
+		Survive: opts.Survive, Unsurvived: []UnsurvivedLoss{},
+	}
+	w, search := s.newPlanWriter(&result.Plan), plan.New(ctx, s.controlPlane())
+	growth := search.Grow(models, goal)
+	for i := range growth.Pools {
+		result.Pools = append(result.Pools, growOptionOf(&growth.Pools[i]))
+	}
+	tight, since := search.TightGrowth(&growth.Choice, goal), len(s.plane.Events)
+	for _, batch := range growth.Batches {
+		result.Add = append(result.Add, w.addNodes(batch, search.Add(batch)))
+	}
+	if goal.Apply != nil {
+		goal.Apply()
+		result.Rejected = w.addApply(opts.applyStep().Text, &applied)
+	}
+	if last := len(result.Steps) - 1; last >= 0 && tight != "" {
+		result.Steps[last].Tight, result.Steps[last].TightBecause = true, tight
+	}
+	result.Started, result.Unplaced = w.started(since), w.unplaced(search, models)
+	if opts.Survive != "" {
+		result.Unsurvived, _ = w.unsurvived(opts.Survive)
+	}
+	// Only the end counts: a pod may wait between one batch of nodes and the next.
+	switch {
+	case len(result.Rejected) > 0:
+		w.severity = disruption.Refused
+	case growth.Waiting+len(result.Unplaced)+len(result.Unsurvived) > 0:
+		w.severity = disruption.Degraded
+	default:
+		w.severity = applied.Severity
+	}
+	result.Nodes = nodeCapacities(s)
+	return result, w.finish("GrowPlan", growth.Bound)
+}
+
+// goalOf applies the manifests as the runbook's own line does, and leaves the outcome in applied.
+func (s *session) goalOf(opts *GrowOptions, applied *kubectl.Result) (plan.Goal, error) {
+	var goal plan.Goal
+	if len(opts.Manifests) > 0 {
+		command, err := kubectl.Parse(opts.applyStep())
+		if err != nil {
+			return goal, errors.Join(errors.New("-f: the manifests cannot be applied"), err)
+		}
+		goal.Apply = func() { *applied = kubectl.NewClient(s.controlPlane()).Run(command) }
+	}
+	if opts.Survive == "" {
+		return goal, nil
+	}
+	domains, err := survivalDomains(s.cluster, opts.Survive)
+	for _, d := range domains {
+		goal.Domains = append(goal.Domains, d.in(s.cluster))
+	}
+	goal.Exposed = func() int { return s.exposedPods(opts.Survive) }
+	return goal, err
+}
+
+func growOptionOf(choice *plan.Choice) GrowOption {
+	option := GrowOption{
+		Pool: choice.Pool, Add: []NodeAddition{}, Allocatable: cpuAndMemory(choice.Size()), Waiting: choice.Waiting, Exposed: choice.Exposed,
+	}
+	for _, batch := range choice.Batches {
+		option.Add = append(option.Add, additionOf(batch))
+	}
+	return option
+}
+
+// addApply writes the step that applied the manifests, and returns what was refused.
+func (w *planWriter) addApply(command string, applied *kubectl.Result) []string {
+	step := &plan.Step{}
+	step.Record(&applied.Aftermath)
+	w.add(ApplyManifests, step, command)
+	for _, unknown := range applied.Unknowns {
+		w.raised = append(w.raised, doubt{Doubt: unknown})
+	}
+	rejected := append([]string{}, applied.Errors...)
+	for _, refusal := range applied.Refusals {
+		if message := refusal.Workload.Key() + ": " + refusal.Message; !slices.Contains(rejected, message) {
+			rejected = append(rejected, message)
+		}
+	}
+	return rejected
+}
+
+// started counts the pods that got a node since an event, and notes the doubts about them.
+func (w *planWriter) started(since int) int {
+	count := 0
+	for _, event := range w.plane.Events[since:] {
+		switch pod := event.Pod; {
+		case event.Kind == control.Doubted:
+			w.raised = append(w.raised, doubt{event.Doubt, firstOfLine(pod).Key()})
+		case event.Kind == control.Bound && pod.Active() && firstOfLine(pod) == pod && (pod.Pin() == "" || !pod.Node.Added):
+			count++
+		}
+	}
+	return count
+}
+
+func (w *planWriter) unplaced(search *plan.Search, models []plan.Model) []UnplacedWorkload {
+	workloads, unplaced := []UnplacedWorkload{}, search.Unplaced()
+	for i, why := range search.WhyNoNodeHelps(unplaced, models) {
+		owner := unplaced[i].Pod.Workload()
+		workloads = append(workloads, UnplacedWorkload{owner.Kind, owner.Namespace, owner.Name, unplaced[i].Count, why})
+	}
+	return workloads
+}
+
+func cpuAndMemory(amounts cluster.Amounts) map[string]int64 {
+	return map[string]int64{"cpu": amounts[cluster.CPU], "memory": amounts[cluster.Memory]}
+}

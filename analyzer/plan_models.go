@@ -1,0 +1,130 @@
+package analyzer
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/plan"
+	"headroom/loader"
+)
+
+// mostModelsPerZone is how many kinds of node are tried from one pool in one zone, the largest first.
+const mostModelsPerZone = 4
+
+// models returns the named nodes, or else one worker of each kind in each pool and zone.
+func (s *session) models(names []string, manifests []loader.Manifest) ([]plan.Model, error) {
+	type place struct{ pool, zone string }
+	placeOf := func(node *cluster.Node) place { return place{poolOf(node.Object), zoneOf(node.Object)} }
+	peers := map[place]int{}
+	for _, node := range s.cluster.Nodes {
+		peers[placeOf(node)]++
+	}
+	var chosen []*cluster.Node
+	if len(names) > 0 {
+		var err error
+		if chosen, err = chosenNodes(s.cluster, names, ""); err != nil {
+			return nil, fmt.Errorf("--like-node: %w", err)
+		}
+	} else {
+		keys, seen, taken := selectedKeys(s.cluster, manifests), map[string]bool{}, map[place]int{}
+		for _, node := range workersBySize(s.cluster) {
+			at := placeOf(node)
+			kind, shape := fmt.Sprint(at, traitsOf(node, keys)), fmt.Sprint(at, traitsOf(node, keys), roughSize(node))
+			if !seen[kind] || !seen[shape] && taken[at] < mostModelsPerZone {
+				seen[kind], seen[shape], chosen = true, true, append(chosen, node)
+				taken[at]++
+			}
+		}
+		slices.SortFunc(chosen, func(a, b *cluster.Node) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	models := make([]plan.Model, len(chosen))
+	for i, node := range chosen {
+		models[i] = plan.Model{Node: node, Pool: poolOf(node.Object), Peers: peers[placeOf(node)]}
+	}
+	return models, nil
+}
+
+// workersBySize puts the ready nodes first, since only they show what a healthy one runs.
+func workersBySize(c *cluster.Cluster) []*cluster.Node {
+	workers := slices.DeleteFunc(slices.Clone(c.Nodes), (*cluster.Node).ControlPlane)
+	slices.SortStableFunc(workers, func(a, b *cluster.Node) int {
+		switch {
+		case a.Ready() == b.Ready():
+			return slices.Compare(roughSize(b), roughSize(a))
+		case a.Ready():
+			return -1
+		}
+		return 1
+	})
+	return workers
+}
+
+// roughSize leaves out the few mebibytes by which machines of one type differ.
+func roughSize(node *cluster.Node) []int64 {
+	return []int64{node.Allocatable[cluster.CPU], node.Allocatable[cluster.Memory] >> 28, node.Allocatable[cluster.PodSlots]}
+}
+
+// traitsOf is what, beside its size, decides which pods a copy of a node takes.
+func traitsOf(node *cluster.Node, keys []string) string {
+	var traits []string
+	for _, key := range keys {
+		if value, found := node.Object.Labels[key]; found && value != node.Name {
+			traits = append(traits, key+"="+value)
+		}
+	}
+	for _, taint := range node.Object.Spec.Taints {
+		if !strings.HasPrefix(taint.Key, "node.kubernetes.io/") {
+			traits = append(traits, taint.ToString())
+		}
+	}
+	for name, amount := range node.Object.Status.Allocatable {
+		if strings.Contains(string(name), "/") && !amount.IsZero() {
+			traits = append(traits, string(name))
+		}
+	}
+	slices.Sort(traits)
+	return strings.Join(traits, ",")
+}
+
+// selectedKeys returns the node labels that any pod's rules read, but for the host name.
+func selectedKeys(c *cluster.Cluster, manifests []loader.Manifest) []string {
+	keys := map[string]bool{}
+	read := func(spec *corev1.PodSpec) {
+		for key := range spec.NodeSelector {
+			keys[key] = true
+		}
+		for _, constraint := range spec.TopologySpreadConstraints {
+			keys[constraint.TopologyKey] = true
+		}
+		if spec.Affinity == nil || spec.Affinity.NodeAffinity == nil || spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
+			return
+		}
+		for _, term := range spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+			for _, requirement := range term.MatchExpressions {
+				keys[requirement.Key] = true
+			}
+		}
+	}
+	var last *cluster.Shape
+	for _, pod := range c.Pods {
+		if pod.Shape != last {
+			last = pod.Shape
+			read(&last.Object.Spec)
+		}
+	}
+	for _, manifest := range manifests {
+		if pod, isPod := manifest.Object.(*corev1.Pod); isPod {
+			read(&pod.Spec)
+		} else if controller, _ := cluster.ControllerOf(manifest.Object); controller.Template != nil {
+			read(&controller.Template.Spec)
+		}
+	}
+	delete(keys, corev1.LabelHostname)
+	return slices.Sorted(maps.Keys(keys))
+}

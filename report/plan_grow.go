@@ -1,0 +1,103 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"headroom/analyzer"
+	"headroom/report/internal/render"
+)
+
+func growDocument(result *analyzer.GrowPlan) *render.Document {
+	doc := judgedDocument("Growth plan", result.Judgement, growOutcome(result))
+	if added := addedCount(result.Add); added > 0 {
+		doc.Summary = []string{boundLine(added, result.Bound, "adds", "fewer than "+plural(result.Bound.Count, "node"))}
+	}
+	if len(result.Steps) > 0 {
+		doc.Summary = slices.Concat(doc.Summary, []string{roomAfterwards(&result.Header, result.Before, result.After)}, tightLine(&result.Plan))
+	}
+	doc.MainTable = "add"
+	doc.Sections = []render.Section{
+		{Title: "Refused", List: result.Rejected, Summary: true},
+		costSection(&result.Plan),
+		cautionSection(&result.Plan),
+		sectionOf(additionTable(result.Add)),
+		sectionOf(unplacedTable(result.Unplaced)),
+		sectionOf(unsurvivedTable(result.Survive, result.Unsurvived)),
+		sectionOf(growOptionTable(result)),
+		sectionOf(nodesAfterwards(result.Nodes)),
+		runbookHint(&result.Plan),
+	}
+	return doc
+}
+
+func growOutcome(result *analyzer.GrowPlan) string {
+	var gains, misses []string
+	if result.Started > 0 {
+		gains = append(gains, counted(result.Started, "more pod runs", "more pods run"))
+	}
+	if result.Survive != "" && len(result.Unsurvived) == 0 {
+		gains = append(gains, "the cluster survives the loss of any "+result.Survive)
+	}
+	unplaced := 0
+	for _, workload := range result.Unplaced {
+		unplaced += workload.Pods
+	}
+	if len(result.Rejected) > 0 {
+		misses = append(misses, "gets the manifests past the API server")
+	}
+	if unplaced > 0 {
+		misses = append(misses, "lets "+plural(unplaced, "waiting pod")+" run")
+	}
+	if len(result.Unsurvived) > 0 {
+		misses = append(misses, "lets every pod survive the loss of any "+result.Survive)
+	}
+	var clauses []string
+	switch added := addedCount(result.Add); {
+	case added > 0 && len(gains) == 0:
+		clauses = []string{"add " + plural(added, "node") + " to make room"}
+	case added > 0:
+		clauses = []string{"add " + plural(added, "node") + ", and " + sentenceList(gains)}
+	case len(gains) > 0:
+		clauses = []string{"with no new node, " + sentenceList(gains)}
+	case len(misses) == 0:
+		return "no pod is Pending, so no node is needed"
+	}
+	if len(misses) > 0 {
+		clauses = append(clauses, "no number of nodes like the present ones "+strings.Join(misses, ", or "))
+	}
+	return strings.Join(clauses, "; but ")
+}
+
+func additionTable(additions []analyzer.NodeAddition) render.Table {
+	type row = analyzer.NodeAddition
+	return tableOf("add", "Nodes to add", additions,
+		textColumn("like", "Like", func(a *row) string { return a.Like }),
+		countColumn("count", "Count", func(a *row) int { return a.Count }),
+		textColumn("pool", "Pool", func(a *row) string { return a.Pool }),
+		textColumn("zone", "Zone", func(a *row) string { return a.Zone }),
+	)
+}
+
+func unplacedTable(workloads []analyzer.UnplacedWorkload) render.Table {
+	type row = analyzer.UnplacedWorkload
+	return tableOf("unplaced", "Pods that no new node helps", workloads,
+		textColumn("workload", "Workload", func(w *row) string { return qualified(w.Namespace, w.Kind+"/"+w.Name) }),
+		countColumn("pods", "Pods", func(w *row) int { return w.Pods }),
+		proseColumn("reason", "Reason", func(w *row) string { return w.Message }),
+	)
+}
+
+func growOptionTable(result *analyzer.GrowPlan) render.Table {
+	type row = analyzer.GrowOption
+	table := tableOf("pools", "Each pool alone", result.Pools,
+		textColumn("pool", "Pool", func(o *row) string { return o.Pool }),
+		countColumn("nodes", "Nodes", func(o *row) int { return addedCount(o.Add) }),
+		cellColumn("cpu_allocatable", "CPU", render.Millicores, func(o *row) render.Cell { return render.Number(o.Allocatable[cpu]) }),
+		cellColumn("memory_allocatable", "Memory", render.Bytes, func(o *row) render.Cell { return render.Number(o.Allocatable[memory]) }),
+		countColumn("waiting", "Still waiting", func(o *row) int { return o.Waiting }),
+		countColumn("exposed", "Exposed to a loss", func(o *row) int { return o.Exposed }).wideIf(result.Survive == ""),
+	)
+	table.Detail = len(result.Pools) < 2
+	return table
+}
