@@ -1,4 +1,3 @@
-// Package loader reads users' files: cluster dumps, manifests and runbooks.
 package loader
 
 import (
