@@ -23,7 +23,7 @@ const (
 	maxPods         = 2_000_000
 	maxOtherObjects = 400_000
 	maxFiles        = 400_000
-	maxSideFile     = 16 << 20
+	maxSideFile     = 4 << 20
 )
 
 // dumpFile reads one file of a snapshot.
@@ -66,8 +66,9 @@ func (l *loading) read(f source.File) *dumpFile {
 	case describe.Matches(f.Head):
 		file.finish(describe.Read(f.Text, l.decoder, file.keepDescribed, file.Damaged))
 	case expected || mayHoldObjects.Match(f.Head):
+		expected = expected || startsAsDump(f.Head)
 		file.readObjects(f.Text)
-		if !expected && !file.HasObjects() && !bytes.Contains(f.Head, []byte("apiVersion")) {
+		if !expected && !file.HasObjects() {
 			file.damage, file.File.Damaged = nil, false
 		}
 	default:
@@ -76,6 +77,17 @@ func (l *loading) read(f source.File) *dumpFile {
 		}
 	}
 	return file
+}
+
+var (
+	dumpStart = regexp.MustCompile(`(?m)^(- )?(apiVersion|items):|^[{\[][{\s]*"?(apiVersion|kind|items|metadata)"?\s*:`)
+	// Audit logs and Helm templates start as a dump does.
+	lookalike = regexp.MustCompile(`audit\.k8s\.io/|\{\{-? *(\.Values|\.Release|include )`)
+)
+
+// startsAsDump reports whether a file with no telling name may have lost objects to its damage.
+func startsAsDump(head []byte) bool {
+	return dumpStart.Match(head) && bytes.Contains(head, []byte("apiVersion")) && !lookalike.Match(head[:min(len(head), 512)])
 }
 
 func isDataName(name string) bool {
@@ -125,10 +137,7 @@ func (f *dumpFile) finish(err error) {
 	}
 }
 
-func (f *dumpFile) isSideFile() bool {
-	role := f.Place.Role
-	return role == bundle.RunningPods || role == bundle.PodCount || role == bundle.Timestamps || role == bundle.ServerVersion
-}
+func (f *dumpFile) isSideFile() bool { return f.Place.Role.IsSide() }
 
 func (f *dumpFile) readSideFile(r io.Reader) {
 	text, err := io.ReadAll(io.LimitReader(r, maxSideFile))
@@ -137,6 +146,9 @@ func (f *dumpFile) readSideFile(r io.Reader) {
 		f.PodCount = bundle.ReadPodCount(text)
 	case bundle.ServerVersion:
 		f.ServerVersion = bundle.ReadServerVersion(text)
+	case bundle.NodeStats:
+		f.Usage = bundle.ReadNodeStats(text)
+		f.finish(f.loading.count(0, len(f.Usage)))
 	case bundle.Timestamps:
 		f.LastActive = max(bundle.ReadTimestamps(text).Unix(), 0)
 	default:

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -133,6 +134,8 @@ func TestStreams(t *testing.T) {
 		"a bare array":                array(smallCluster...),
 		"a bare array with no kinds":  array(kindless(nodes[0]), kindless(nodes[1]), kindless(pods[0]), kindless(pods[1])),
 		"other groups' Node and more": list(append(smallCluster, object("longhorn.io/v1beta2", "Node", "x/c"), object("v1", "Secret", "x/s"))...),
+		"KYAML":                       "---\n" + regexp.MustCompile(`"(\w+)":`).ReplaceAllString(list(smallCluster...), "$1:"),
+		"a description in a fence":    savedForms["a Markdown fence"](smallDescription),
 		"a description":               smallDescription,
 		"a description from Windows":  savedForms["UTF-16 from PowerShell"]("PS C:\\> kubectl describe nodes\n" + smallDescription),
 	} {
@@ -148,6 +151,9 @@ func TestAFolderMayHoldOtherThings(t *testing.T) {
 	folder := tree{
 		"nodes.json": gzipped(list(smallCluster[:2]...)), "more/pods": list(smallCluster[2:]...),
 		"totals.json": `{"a": {"cpu": 1}}`, "broken.json": `{"a": `, "notes.txt": "kind: of\n  broken: [", "app.log": pod("x/logged", "a"),
+		"describe.txt": "Name: web\nAnnotations: last: \n   {\"apiVersion\":\"v1\",\"kind\":\"Pod\"}\nEvents: a: b\n",
+		"audit.txt":    `{"kind":"Event","apiVersion":"audit.k8s.io/v1"}` + "\n" + `{"kind":"Ev`, "events.json": list()[:30],
+		"chart/web.yaml": "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Values.name }}\n", "app.log.20260105-0800": list(web)[:90],
 		"wide.txt": "NAME STATUS\na Ready\n", "new.yaml": "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: new\n",
 	}.write(t)
 	if err := os.Symlink("..", filepath.Join(folder, "more", "loop")); err != nil {

@@ -59,6 +59,21 @@ func TestLayouts(t *testing.T) {
 				"==== START logs for container app of pod kube-system/dns ====\n" + pod("x/logged", "a") +
 				"==== END logs for container app of pod kube-system/dns ====\n" + noControllers + typedList("v1", "Pod", web),
 		}},
+		"cluster-info dump that an error stopped": {layout: "cluster-info dump", partial: true, files: tree{
+			"out.txt": typedList("v1", "Node", nodes()...) + noControllers + typedList("v1", "Service", object("v1", "Service", "default/kubernetes")) +
+				typedList("v1", "Pod") + noControllers + typedList("v1", "Pod", dns) + noControllers + typedList("v1", "Pod", web) + noControllers,
+		}},
+		"cluster-info dump as a YAML stream": {layout: "cluster-info dump", partial: true, files: tree{
+			"out": asYAML(typedList("v1", "Node", nodes()...)) + "---\n" + asYAML(noControllers) + "---\n" + asYAML(typedList("v1", "Pod", dns)) +
+				"==== START logs for container app of pod kube-system/dns ====\n---\nkind: [\nlast" +
+				"==== END logs for container app of pod kube-system/dns ====\n---\n" + asYAML(typedList("v1", "Pod", web)),
+		}},
+		"inspect of one pod of a namespace": {layout: "must-gather", partial: true, files: platformGather.and(tree{
+			"mg/image/namespaces/kube-public/core/pods.yaml": asYAML(list()), "mg/image/namespaces/shop/core/pods/web.yaml": asYAML(web),
+		})},
+		"inspect of all namespaces at once": {layout: "must-gather", partial: true, files: platformGather.and(tree{
+			"mg/image/namespaces/all/namespaces/shop/core/pods.yaml": asYAML(list(web)),
+		})},
 		"troubleshoot": {layout: "troubleshoot support bundle", files: tree{
 			"b/cluster-resources/nodes.json": array(kindless(node("a")), kindless(node("b"))), "b/cluster-resources/namespaces.json": list(usualNamespaces...),
 			"b/cluster-resources/pods/default.json": "null", "b/cluster-resources/pods/kube-public.json": `{"kind":"PodList","items":null}`,
@@ -114,6 +129,9 @@ func TestAMustGatherCountsListedPodsUntilADumpCompletesIt(t *testing.T) {
 	if c := s.Coverage(); !c.Partial || c.MissingPods != 5 || c.TakenAt.Format("Jan 2 15:04") != "Feb 1 09:00" || !strings.Contains(gap(s, "missing-pods"), "oc get nodes,") {
 		t.Errorf("got %+v", c)
 	}
+	if message := gap(s, "missing-pods"); !strings.Contains(message, "no such list for 1 node: a.") {
+		t.Errorf("got %s", message)
+	}
 	if !loader.Holds[policyv1.PodDisruptionBudget](s, "kube-system") || loader.Holds[policyv1.PodDisruptionBudget](s, "shop") {
 		t.Error("budgets are held only where they were collected")
 	}
@@ -144,6 +162,7 @@ func TestEvidenceOfMissingPods(t *testing.T) {
 		"one namespace":    {text: nodes + list(web), want: "namespace shop, as when -A is forgotten"},
 		"two namespaces":   {text: nodes + list(web) + list(dns), want: "listed for 2 namespaces"},
 		"one page":         {text: nodes + firstPage, want: "continue token"},
+		"a counted page":   {text: nodes + with(firstPage, "'continue'", "'remainingItemCount':40,'continue'"), want: "at least 40 pods", missing: 40},
 		"other namespaces": {text: list(usualNamespaces...) + nodes + list(web), want: "3 namespaces: default, kube-public, kube-system"},
 		"a claim elsewhere": {want: "1 namespace: data", text: nodes + list(web) +
 			object("v1", "PersistentVolume", "disk", "'spec':{'claimRef':{'namespace':'data'}},'status':{'phase':'Bound'}")},
@@ -190,6 +209,18 @@ func TestWhereBudgetsAreHeld(t *testing.T) {
 				t.Errorf("held in shop: %v, anywhere: %v", inShop, anywhere)
 			}
 		})
+	}
+}
+
+func TestAKubeletsSummaryGivesUsage(t *testing.T) {
+	const used = "'cpu':{'usageNanoCores':1500000000},'memory':{'workingSetBytes':1024}"
+	s := loadTrees(t, tree{
+		"b/cluster-resources/nodes.json": list(smallCluster[:2]...), "b/node-metrics/b.json": "{broken",
+		"b/node-metrics/a.json": quoted("{'node':{'nodeName':'a',%s},'pods':[{'podRef':{'namespace':'shop','name':'web'},'containers':[{'name':'app',%[1]s}]}]}", used),
+	})
+	nodes, pods := slices.Collect(loader.Objects[loader.NodeMetrics](s)), slices.Collect(loader.Objects[loader.PodMetrics](s))
+	if len(nodes) != 1 || nodes[0].Usage.Cpu().MilliValue() != 1500 || len(pods) != 1 || pods[0].Containers[0].Usage.Memory().Value() != 1024 {
+		t.Errorf("got %v and %v", nodes, pods)
 	}
 }
 

@@ -42,7 +42,9 @@ func mustGather(parts []string) (Place, bool) {
 	case 2:
 		return holding(MustGather, List, resourceKind(parts[0], parts[1]), namespace)
 	case 3:
-		return holding(MustGather, Single, resourceKind(parts[0], parts[1]), namespace)
+		place, ok := holding(MustGather, Single, resourceKind(parts[0], parts[1]), namespace)
+		place.Picked = namespace != ""
+		return place, ok
 	}
 	return holding(MustGather, Ignored, nil, namespace)
 }

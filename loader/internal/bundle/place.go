@@ -46,7 +46,12 @@ const (
 	PodCount
 	Timestamps
 	ServerVersion
+	// NodeStats is a kubelet's summary of what its node and pods use.
+	NodeStats
 )
+
+// IsSide reports whether such a file holds no objects, but says something of the cluster.
+func (r Role) IsSide() bool { return r >= RunningPods }
 
 // Place is what a path says.
 type Place struct {
@@ -58,6 +63,8 @@ type Place struct {
 	// Kind is only a guess for a loose file, and nil where there is none.
 	Kind      *model.Kind
 	Namespace string
+	// Picked is true for an object that was asked for by name, and so says nothing of its siblings.
+	Picked bool
 }
 
 // A matcher is given the end of a path, less the extension, and says whether its layout starts there.
@@ -69,7 +76,9 @@ var (
 	// Nested Insights archives are older than the must-gather around them.
 	ignoredFolders = []string{"__MACOSX", ".git", "insights-data", "audit_logs", "host_service_logs", "static-pods", "podlogs", "oc_cmds"}
 	ignoredEndings = []string{".log", ".html", ".png", ".jpg", ".svg", ".pdf", ".xlsx", ".csv", ".pcap", ".sh", ".prom", ".db"}
-	compressions   = []string{".gz", ".zst", ".xz", ".bz2"}
+	// These are the largest of the lists that nobody reads.
+	ignoredLists = []string{"events", "secrets", "configmaps", "endpoints", "endpointslices"}
+	compressions = []string{".gz", ".zst", ".xz", ".bz2"}
 )
 
 // Locate tells what is at a path with slashes.
@@ -86,6 +95,9 @@ func Locate(file string) Place {
 	}
 	place := Place{Root: path.Dir(file)}
 	if extension != ".json" && extension != ".yaml" && extension != ".yml" {
+		if strings.HasSuffix(stem, ".log") {
+			place.Role = Ignored
+		}
 		return place
 	}
 	parts[last] = stem
@@ -97,7 +109,9 @@ func Locate(file string) Place {
 			}
 		}
 	}
-	place.Kind = model.KindCalled(stem)
+	if place.Kind = model.KindCalled(stem); slices.Contains(ignoredLists, stem) {
+		place.Role = Ignored
+	}
 	return place
 }
 
@@ -123,6 +137,7 @@ func sideFile(parts []string) (Place, bool) {
 		{PodCount, []string{"network_logs", "cluster_scale"}},
 		{PodCount, []string{"etcd_info", "object_count.json"}},
 		{PodCount, []string{"config", "workload_info.json"}},
+		{NodeStats, []string{"node-metrics", ""}},
 		{Timestamps, []string{"timestamp"}},
 		{ServerVersion, []string{"serverversion.json"}},
 		{ServerVersion, []string{"cluster-info", "cluster_version.json"}},

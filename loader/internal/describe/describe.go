@@ -44,7 +44,10 @@ func Matches(head []byte) bool {
 	return bytes.Contains(head, []byte("Roles")) && opening.Match(colour.ReplaceAll(head, nil))
 }
 
-const maxLine = 1 << 20
+const (
+	maxLine = 1 << 20
+	maxNode = 4 << 20
+)
 
 // Read hands over each whole description. It goes on past a broken one where damaged returns nil.
 func Read(r io.Reader, decoder *decode.Decoder, keep func(Node) error, damaged func(*scan.Error) error) error {
@@ -101,6 +104,7 @@ type reading struct {
 	decoder    *decode.Decoder
 	section    string
 	statedPods int
+	bytes      int
 	isNode     bool
 	// ended is true from the heading that follows the pods.
 	ended bool
@@ -130,6 +134,9 @@ func (r *reading) check() error {
 }
 
 func (r *reading) line(line string) error {
+	if r.bytes += len(line) + 1; r.bytes > maxNode {
+		return fmt.Errorf("the description of one node is over the limit of %d MiB", maxNode>>20)
+	}
 	if line != "" && line[0] != ' ' && line[0] != '\t' {
 		r.section, line, _ = strings.Cut(line, ":")
 		if r.heading(strings.TrimSpace(line)) {

@@ -26,6 +26,8 @@ type File struct {
 	Running []*model.Pod
 	// Packs has the record of each pack in the file.
 	Packs []model.PackRecord
+	// Usage is the metrics that a kubelet's summary gives.
+	Usage []decode.Record
 	// PodCount is how many pods the file says that the cluster had.
 	PodCount      int
 	ServerVersion string

@@ -107,7 +107,7 @@ func (m *merger) findMissingPods(damaged bool) {
 	if !m.describesEveryNode() && !m.hasPackOfEveryPod() {
 		pods := m.reach[model.Pods]
 		if !pods.everywhere {
-			note(0, "%s", m.whyUnlisted())
+			note(pods.remaining, "%s", m.whyUnlisted())
 			if unlisted := m.unlistedNamespaces(); len(unlisted) > 0 && m.objectPods > 0 {
 				note(0, "It has no list of pods for %s: %s.", counted(len(unlisted), "namespace"), someOf(unlisted))
 			}
@@ -118,6 +118,9 @@ func (m *merger) findMissingPods(damaged bool) {
 		}
 		if n := m.countPods(model.FromListing); n > 0 && (!pods.everywhere || n*100 > m.objectPods) {
 			note(n, "Its lists of running pods name %s that it lacks: their cpu and pod slots are counted, their memory is not.", counted(n, "pod"))
+			if nodes := m.nodesWithoutListing(); len(nodes) > 0 {
+				note(0, "It has no such list for %s: %s.", counted(len(nodes), "node"), someOf(nodes))
+			}
 		}
 		short := m.controllerShortfall()
 		if other := m.selectorShortfall(); other.pods > short.pods {
@@ -149,6 +152,22 @@ func (m *merger) describesEveryNode() bool {
 		}
 	}
 	return len(described) > 0 && !m.reach[model.Pods].byDump
+}
+
+// nodesWithoutListing returns the nodes on which must-gather's helper listed no pods.
+func (m *merger) nodesWithoutListing() (names []string) {
+	var listed set[string]
+	for _, f := range m.files {
+		for _, pod := range f.Running {
+			listed.add(pod.NodeName)
+		}
+	}
+	for _, node := range m.Objects[model.Nodes] {
+		if !listed[node.GetName()] {
+			names = append(names, node.GetName())
+		}
+	}
+	return names
 }
 
 func (m *merger) statedPods() (count int) {

@@ -106,6 +106,9 @@ func comparePods(a, b *model.Pod) int {
 func (m *merger) mergeObjects() {
 	byKind := map[*model.Kind][]objectCopy{}
 	for _, f := range m.files {
+		for _, record := range f.Usage {
+			byKind[record.Kind] = append(byKind[record.Kind], objectCopy{kind: record.Kind, object: record.Object})
+		}
 		for _, c := range f.objects {
 			byKind[c.kind] = append(byKind[c.kind], c)
 		}

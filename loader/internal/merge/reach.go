@@ -20,6 +20,8 @@ type reach struct {
 	empty bool
 	// continues is true where a list of it stopped at the end of a page.
 	continues bool
+	// remaining is the fewest objects that such a page said were still to come.
+	remaining int
 }
 
 // everyCluster has these namespaces, and a collector that picks namespaces leaves out the last.
@@ -142,7 +144,7 @@ func standsForItsKind(place bundle.Place) bool {
 	case place.Layout == bundle.Velero:
 		return true
 	case place.Kind.Namespaced:
-		return place.Kind == model.Pods && place.Layout == bundle.MustGather
+		return place.Kind == model.Pods && place.Layout == bundle.MustGather && !place.Picked
 	case place.Layout == bundle.Insights:
 		return place.Kind != model.Volumes
 	}
@@ -198,6 +200,9 @@ func (m *merger) reachOfDumps(input Input, complete bool) {
 func (r *reach) addList(kind *model.Kind, l list) {
 	switch {
 	case l.Continues:
+		if !r.continues || l.Remaining < r.remaining {
+			r.remaining = l.Remaining
+		}
 		r.continues = true
 	case !kind.Namespaced || len(l.namespaces) > 1:
 		r.everywhere, r.byDump = true, true
@@ -234,13 +239,16 @@ func joinPages(lists []list) []list {
 // beside default and kube-system.
 func (m *merger) reachOfClusterInfo(lists []list) (others []list) {
 	var dumped span
-	podLists, emptyPodLists := 0, 0
+	podLists, emptyPodLists, controllerLists := 0, 0, 0
 	for _, l := range lists {
 		if l.of == nil || !l.of.Namespaced || len(l.namespaces) > 1 || l.of == model.Budgets {
 			others = append(others, l)
 			continue
 		}
 		dumped.kinds.add(l.of)
+		if l.of == model.Controllers {
+			controllerLists++
+		}
 		if l.of == model.Pods {
 			podLists++
 			if len(l.namespaces) == 0 {
@@ -249,7 +257,8 @@ func (m *merger) reachOfClusterInfo(lists []list) (others []list) {
 		}
 		dumped.namespaces.addAll(l.namespaces)
 	}
-	whole := podLists >= len(everyCluster) && emptyPodLists > 0 && dumped.namespaces.hasAll(metav1.NamespaceDefault, metav1.NamespaceSystem)
+	// A namespace's pods come last, so a dump that an error stopped has too few lists of them.
+	whole := podLists >= max(len(everyCluster), controllerLists) && emptyPodLists > 0 && dumped.namespaces.hasAll(metav1.NamespaceDefault, metav1.NamespaceSystem)
 	for kind := range dumped.kinds {
 		r := m.reach[kind]
 		r.everywhere, r.byDump = r.everywhere || whole, r.byDump || whole

@@ -69,8 +69,11 @@ type NodeMetrics struct {
 type PodMetrics struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata"`
-	Containers        []struct {
-		Name  string              `json:"name"`
-		Usage corev1.ResourceList `json:"usage"`
-	} `json:"containers"`
+	Containers        []ContainerMetrics `json:"containers"`
+}
+
+// ContainerMetrics is one container's measured usage.
+type ContainerMetrics = struct {
+	Name  string              `json:"name"`
+	Usage corev1.ResourceList `json:"usage"`
 }

@@ -54,6 +54,8 @@ var (
 	Volumes         = kind[corev1.PersistentVolume]("PersistentVolume", "v1", "persistentvolumes", clusterWide, persistentVolumeFields)
 	Claims          = kind[corev1.PersistentVolumeClaim]("PersistentVolumeClaim", "v1", "persistentvolumeclaims", namespaced, claimFields)
 	ClusterVersions = kind[ClusterVersion]("ClusterVersion", "config.openshift.io/v1", "clusterversions", clusterWide, clusterVersionFields)
+	NodeUsage       = kind[NodeMetrics]("NodeMetrics", "metrics.k8s.io/v1beta1", "nodes", clusterWide, nodeMetricsFields)
+	PodUsage        = kind[PodMetrics]("PodMetrics", "metrics.k8s.io/v1beta1", "pods", namespaced, podMetricsFields)
 )
 
 // BuiltIn lists the kinds that every cluster serves, in the order of DumpCommand.
@@ -78,8 +80,7 @@ var Kinds = append(slices.Clip(BuiltIn),
 	ClusterVersions,
 	kind[ClusterOperator]("ClusterOperator", "config.openshift.io/v1", "clusteroperators", clusterWide, operatorFields),
 	kind[MachineConfigPool]("MachineConfigPool", "machineconfiguration.openshift.io/v1", "machineconfigpools", clusterWide, machinePoolFields),
-	kind[NodeMetrics]("NodeMetrics", "metrics.k8s.io/v1beta1", "nodes", clusterWide, nodeMetricsFields),
-	kind[PodMetrics]("PodMetrics", "metrics.k8s.io/v1beta1", "pods", namespaced, podMetricsFields),
+	NodeUsage, PodUsage,
 )
 
 // DumpCommand is the command that saves every built-in kind.

@@ -167,6 +167,9 @@ func (r itemReader[T]) finish() (it item[T]) {
 	switch {
 	case len(r.object.JSON) > maxKeptBytes:
 		it.err = errKeptTooMuch
+	case len(r.object.JSON) > maxKeptMappings && bytes.Count(r.object.JSON, []byte{'{'}) > maxKeptMappings:
+		// Two bytes of JSON can decode to a container of four hundred.
+		it.err = errKeptTooMany
 	case r.object.Type.Kind == "":
 		it.kindless = bytes.Clone(r.object.JSON)
 	default:

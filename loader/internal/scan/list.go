@@ -2,9 +2,11 @@ package scan
 
 import (
 	"io"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // list is a list whose items are being read.
@@ -20,7 +22,7 @@ type list struct {
 	aloneUntil int64
 }
 
-var listRule = MustCompile(`metadata{continue resourceVersion}`)
+var listRule = MustCompile(`metadata{continue remainingItemCount resourceVersion}`)
 
 func (s *stream[T]) newList() *list {
 	l := &list{start: Error{Line: s.lineFeeds + 1, Offset: s.offset}, aloneUntil: s.offset + shortList}
@@ -36,14 +38,16 @@ func (l *list) describe(head *Object) {
 	}
 	var fields struct {
 		Metadata struct {
-			Continue        string `json:"continue"`
-			ResourceVersion string `json:"resourceVersion"`
+			Continue        string         `json:"continue"`
+			ResourceVersion string         `json:"resourceVersion"`
+			Remaining       jsontext.Value `json:"remainingItemCount"`
 		} `json:"metadata"`
 	}
 	if json.Unmarshal(head.JSON, &fields) == nil {
 		l.ResourceVersion = fields.Metadata.ResourceVersion
 		// One kind of bundle writes every empty string as "null".
 		l.Continues = fields.Metadata.Continue != "" && fields.Metadata.Continue != "null"
+		l.Remaining, _ = strconv.Atoi(string(fields.Metadata.Remaining))
 	}
 }
 

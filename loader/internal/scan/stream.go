@@ -38,6 +38,8 @@ type List struct {
 	ResourceVersion string
 	// Continues is true where the server had more items to give.
 	Continues bool
+	// Remaining is how many, where the server said.
+	Remaining int
 	// Damaged is true where some of its items could not be read.
 	Damaged bool
 }

@@ -16,17 +16,15 @@ import (
 
 const (
 	// A member up to this size is read by another goroutine while the archive goes on.
-	maxHandedOver  = 3 << 20
-	maxZipInMemory = 192 << 20
+	maxHandedOver = 3 << 20
+	// A zip is read from its end, so one that is not a file is held in memory.
+	maxPipedZip  = 192 << 20
+	maxNestedZip = 48 << 20
 	// maxTrailer is how far past a tar's end the checksum of its compression is looked for.
 	maxTrailer = 16 << 20
 )
 
-var (
-	errLargeZip = fmt.Errorf("a zip in a pipe or in another archive is over the limit of %d MiB: save it as a file", maxZipInMemory>>20)
-
-	memberBuffers = sync.Pool{New: func() any { return new([maxHandedOver]byte) }}
-)
+var memberBuffers = sync.Pool{New: func() any { return new([maxHandedOver]byte) }}
 
 func isTar(head []byte) bool {
 	return len(head) >= 262 && string(head[257:262]) == "ustar" && bytes.IndexByte(head[:257], 0) >= 0
@@ -109,12 +107,16 @@ func (w *Walker) readMember(m File, r io.Reader, size int64, layers int) {
 }
 
 func (w *Walker) readZipStream(f File, r io.Reader, layers int) {
-	data, err := io.ReadAll(io.LimitReader(r, maxZipInMemory+1))
+	limit, where := maxPipedZip, "a pipe"
+	if layers > 1 {
+		limit, where = maxNestedZip, "another archive"
+	}
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
 	switch {
 	case err != nil:
 		w.failArchive(f, err)
-	case len(data) > maxZipInMemory:
-		w.failArchive(f, errLargeZip)
+	case len(data) > limit:
+		w.failArchive(f, fmt.Errorf("a zip in %s is over the limit of %d MiB: save it as a file of its own", where, limit>>20))
 	default:
 		w.readZip(f, bytes.NewReader(data), int64(len(data)), layers)
 	}
