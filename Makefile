@@ -23,11 +23,9 @@ conformance:
 lint:
 	$(GOLANGCI_LINT) run ./...
 
-# The main job on the built-in cluster: what is free, whether a workload fits, what a drain does.
+# The main job, on the built-in cluster.
 demo: build
-	bin/headroom capacity --demo
-	bin/headroom place --demo --requests cpu=2,memory=4Gi --replicas 3
-	bin/headroom drain --demo --node worker1 --ignore-daemonsets
+	bin/headroom audit --demo
 
 # An archive for each platform, and their checksums. The same commit and Go version give the same bytes.
 dist: build

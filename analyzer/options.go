@@ -1,4 +1,3 @@
-// Package analyzer answers questions about a snapshot. It does no I/O.
 package analyzer
 
 import "headroom/loader"

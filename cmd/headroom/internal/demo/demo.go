@@ -106,6 +106,8 @@ func (c *cluster) addOtherTeams() {
 		c.deployment(ledger, "worker5")
 	}
 	c.budget(ledger, minAvailable(1))
+	// Quotas in a second namespace show that they were listed in all.
+	c.quota("payments", "16", "32Gi")
 
 	c.namespace("analytics")
 	if c.earlier {
