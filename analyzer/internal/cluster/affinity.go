@@ -55,11 +55,20 @@ func (c *Cluster) TermsOf(shape *Shape) []*Term { return c.terms().byShape[shape
 
 // VisitTermsAbout calls back with each term that some pod carries and that picks the shape, in no fixed order.
 func (c *Cluster) VisitTermsAbout(shape *Shape, visit func(*Term)) {
-	c.terms().index.visit(shape, func(term *Term) {
-		if term.Holders.Pods > 0 && term.labels.Matches(labels.Set(shape.Object.Labels)) && c.covers(term, shape.Namespace) {
+	held := c.terms()
+	if epoch := 1 + len(held.byKey) + c.Namespaces.Epoch; shape.termsEpoch != epoch {
+		shape.termsAbout, shape.termsEpoch = nil, epoch
+		held.index.visit(shape, func(term *Term) {
+			if term.labels.Matches(labels.Set(shape.Object.Labels)) && c.covers(term, shape.Namespace) {
+				shape.termsAbout = append(shape.termsAbout, term)
+			}
+		})
+	}
+	for _, term := range shape.termsAbout {
+		if term.Holders.Pods > 0 {
 			visit(term)
 		}
-	})
+	}
 }
 
 func (c *Cluster) covers(term *Term, namespace string) bool {

@@ -36,16 +36,19 @@ func (b *Budget) Key() string { return b.Object.Namespace + "/" + b.Object.Name 
 // BudgetsIn returns a namespace's budgets in name order.
 func (c *Cluster) BudgetsIn(namespace string) []*Budget { return c.budgetsIn(namespace).all }
 
-// BudgetsOver returns the budgets that cover pods of a shape, in name order.
+// BudgetsOver returns the budgets that cover pods of a shape, in name order. The list must not be changed.
 func (c *Cluster) BudgetsOver(shape *Shape) []*Budget {
-	var budgets []*Budget
-	c.budgetsIn(shape.Namespace).index.visit(shape, func(budget *Budget) {
+	if shape.budgetsAmong != nil && shape.budgetsAmong.epoch == c.BudgetObjects.Epoch {
+		return shape.budgets
+	}
+	shape.budgets, shape.budgetsAmong = nil, c.budgetsIn(shape.Namespace)
+	shape.budgetsAmong.index.visit(shape, func(budget *Budget) {
 		if budget.Pods.Counts(shape) {
-			budgets = append(budgets, budget)
+			shape.budgets = append(shape.budgets, budget)
 		}
 	})
-	slices.SortFunc(budgets, func(a, b *Budget) int { return strings.Compare(a.Object.Name, b.Object.Name) })
-	return budgets
+	slices.SortFunc(shape.budgets, func(a, b *Budget) int { return strings.Compare(a.Object.Name, b.Object.Name) })
+	return shape.budgets
 }
 
 func (c *Cluster) budgetsIn(namespace string) *namespaceBudgets {

@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
@@ -23,9 +24,13 @@ type Cluster struct {
 	OpenShift      bool
 	// Listed is set where some pods are known only from a listing, without their rules.
 	Listed bool
+	// Discourages is set once any node has had a PreferNoSchedule taint.
+	Discourages bool
 
 	// Nodes holds the snapshot's nodes in name order, then the added ones. Deleted nodes are left out.
 	Nodes []*Node
+	// Ring holds the same nodes in the order in which the scheduler searches them.
+	Ring []*Node
 	// Pods holds the snapshot's pods by namespace and name, then the created ones. Pods that are Gone stay.
 	Pods []*Pod
 	// Workloads holds the snapshot's workloads by namespace, name and kind, then the created ones.
@@ -88,10 +93,7 @@ func New(snapshot *loader.Snapshot, assumeComplete bool) (*Cluster, error) {
 		boundAt:        map[int32]int{},
 	}
 	c.openStores()
-	for object := range loader.Objects[corev1.Node](snapshot) {
-		c.AddNode(object).Added = false
-		c.OpenShift = c.OpenShift || object.Labels["node.openshift.io/os_id"] != ""
-	}
+	c.readNodes()
 	for range loader.Objects[loader.ClusterVersion](snapshot) {
 		c.OpenShift = true
 	}
@@ -104,6 +106,16 @@ func New(snapshot *loader.Snapshot, assumeComplete bool) (*Cluster, error) {
 
 // Partial reports whether pods are missing from the snapshot, and not assumed away.
 func (c *Cluster) Partial() bool { return c.Snapshot.Coverage().Partial && !c.AssumeComplete }
+
+func (c *Cluster) readNodes() {
+	objects := slices.Collect(loader.Objects[corev1.Node](c.Snapshot))
+	nodes := make([]Node, len(objects))
+	for i, object := range objects {
+		c.addNode(&nodes[i], object)
+		c.OpenShift = c.OpenShift || object.Labels["node.openshift.io/os_id"] != ""
+	}
+	c.Ring = acrossZones(c.Nodes)
+}
 
 func (c *Cluster) readPods() {
 	count := 0
@@ -130,7 +142,7 @@ func (c *Cluster) readPods() {
 		c.insertPod(pod, state)
 		shape.Recorded = shape.Live
 		if node := c.nodeByName[record.NominatedNode]; node != nil && pod.Waiting() {
-			node.Nominees = append(node.Nominees, pod)
+			node.Nominees, node.Nominated = append(node.Nominees, pod), true
 		}
 	}
 	c.Listed = len(listed) > 0

@@ -1,5 +1,7 @@
 package cluster
 
+import "slices"
+
 // Mark is a state that Undo can return to.
 type Mark int
 
@@ -34,9 +36,12 @@ func Set[T any](c *Cluster, field *T, value T) {
 	*field = value
 }
 
-// Append adds to a list in a way that Undo takes back.
+// Append adds to a list in a way that Undo takes back. Undo keeps the room gained, or each scenario would copy the list anew.
 func Append[T any](c *Cluster, list *[]T, value T) {
-	Set(c, list, append(*list, value))
+	if c.recording {
+		c.journal = append(c.journal, func() { *list = (*list)[:len(*list)-1] })
+	}
+	*list = append(*list, value)
 }
 
 // Put sets a map's entry in a way that Undo takes back.
@@ -47,4 +52,10 @@ func Put[K comparable, V any](c *Cluster, entries map[K]V, key K, value V) {
 		c.OnUndo(func() { delete(entries, key) })
 	}
 	entries[key] = value
+}
+
+// remove takes a value out of a copy of a list, so that a caller may go on ranging over the old one.
+func remove[T comparable](c *Cluster, list *[]T, value T) {
+	at := slices.Index(*list, value)
+	Set(c, list, slices.Concat((*list)[:at], (*list)[at+1:]))
 }

@@ -16,9 +16,19 @@ type Node struct {
 	// Index is the node's own number, which deleting other nodes does not change.
 	Index int32
 
-	Allocatable, Requested Amounts
+	// Nominated is set where Nominees has any.
+	Nominated bool
+	dead      bool
+	// Left is what is free of the standard resources.
+	Left [standardResources]int64
+	// CPU and Memory are the allocatable amounts.
+	CPU, Memory int64
 	// ScoredCPU and ScoredMemory are the requests as scoring sees them, with defaults for missing ones.
 	ScoredCPU, ScoredMemory int64
+
+	// The fields above are all that placing a plain pod reads, and stay together in memory.
+
+	Allocatable, Requested Amounts
 	// Nominees are waiting pods that preempted others here. Those that no longer wait stay listed.
 	Nominees []*Pod
 
@@ -30,9 +40,6 @@ type Node struct {
 	Pods, Finished []*Pod
 
 	Added, Deleted bool
-
-	// room backs Allocatable and Requested, to keep them beside the rest in memory.
-	room [2][standardResources]int64
 }
 
 // Node returns a node by name, or nil.
@@ -50,13 +57,18 @@ func (n *Node) Free(r Resource) int64 { return n.Allocatable.Of(r) - n.Requested
 func (n *Node) Cordoned() bool { return n.Object.Spec.Unschedulable }
 
 // Ready reports whether the kubelet is known to be running.
-func (n *Node) Ready() bool { return n.readiness() == corev1.ConditionTrue }
+func (n *Node) Ready() bool { return readiness(n.Object) == corev1.ConditionTrue }
 
 // Dead reports whether the kubelet is known not to be: pods deleted there stay Terminating.
-func (n *Node) Dead() bool { return n.readiness() != corev1.ConditionTrue && n.readiness() != "" }
+func (n *Node) Dead() bool { return n.dead }
 
-func (n *Node) readiness() corev1.ConditionStatus {
-	for _, condition := range n.Object.Status.Conditions {
+func isDead(object *corev1.Node) bool {
+	status := readiness(object)
+	return status != corev1.ConditionTrue && status != ""
+}
+
+func readiness(object *corev1.Node) corev1.ConditionStatus {
+	for _, condition := range object.Status.Conditions {
 		if condition.Type == corev1.NodeReady {
 			return condition.Status
 		}
@@ -87,23 +99,30 @@ func (n *Node) HasRole(role string) bool {
 
 // AddNode adds an empty node.
 func (c *Cluster) AddNode(object *corev1.Node) *Node {
-	node := &Node{
-		Name: object.Name, Object: object, Added: true,
-		LabelsID: c.newLabelsID(object), TaintsID: c.taintsID(object), Limits: NoAmounts(),
+	node := &Node{}
+	c.addNode(node, object)
+	node.Added = true
+	return node
+}
+
+func (c *Cluster) addNode(node *Node, object *corev1.Node) {
+	*node = Node{
+		Name: object.Name, Object: object, LabelsID: c.newLabelsID(object), TaintsID: c.taintsID(object),
+		Requested: NoAmounts(), Limits: NoAmounts(), dead: isDead(object),
 	}
 	node.Index = node.LabelsID
-	node.Allocatable, node.Requested = node.room[0][:], node.room[1][:]
 	allocatable := object.Status.Allocatable
 	if len(allocatable) == 0 {
 		// The API server defaults allocatable to capacity.
 		allocatable = object.Status.Capacity
 	}
-	node.Allocatable.Add(c.Amounts(allocatable), 1)
+	node.Allocatable = c.Amounts(allocatable)
+	node.Left, node.CPU, node.Memory = [standardResources]int64(node.Allocatable), node.Allocatable[CPU], node.Allocatable[Memory]
 	Append(c, &c.Nodes, node)
+	Append(c, &c.Ring, node)
 	Put(c, c.nodeByName, node.Name, node)
 	Set(c, &c.LabelEdits, c.LabelEdits+1)
 	Append(c, &c.Openings, node)
-	return node
 }
 
 // UpdateNode gives a node new labels, taints, cordon or conditions. It moves no pod.
@@ -117,13 +136,14 @@ func (c *Cluster) UpdateNode(node *Node, object *corev1.Node) {
 		Set(c, &c.TaintEdits, c.TaintEdits+1)
 	}
 	Set(c, &node.Object, object)
+	Set(c, &node.dead, isDead(object))
 	Append(c, &c.Openings, node)
 }
 
-// DeleteNode takes an emptied node out of the cluster. It costs a copy of the list of nodes.
+// DeleteNode takes an emptied node out of the cluster. It costs a pass over the nodes.
 func (c *Cluster) DeleteNode(node *Node) {
-	at := slices.Index(c.Nodes, node)
-	Set(c, &c.Nodes, slices.Concat(c.Nodes[:at], c.Nodes[at+1:]))
+	remove(c, &c.Nodes, node)
+	remove(c, &c.Ring, node)
 	Set(c, &node.Deleted, true)
 	Set(c, &c.LabelEdits, c.LabelEdits+1)
 }
@@ -143,6 +163,7 @@ func (c *Cluster) taintsID(object *corev1.Node) int32 {
 	}
 	for _, taint := range object.Spec.Taints {
 		key.WriteString(taint.ToString() + "\x00")
+		c.Discourages = c.Discourages || !Repels(taint)
 	}
 	id, known := c.taintsIDs[key.String()]
 	if !known {
@@ -155,6 +176,9 @@ func (c *Cluster) taintsID(object *corev1.Node) int32 {
 // Hold adds a pod's amounts to the node's, or takes them off if sign is -1.
 func (n *Node) Hold(shape *Shape, sign int64) {
 	n.Requested.Add(shape.Requests, sign)
+	for r := range n.Left {
+		n.Left[r] -= sign * shape.Requests[r]
+	}
 	n.ScoredCPU += sign * shape.ScoredCPU
 	n.ScoredMemory += sign * shape.ScoredMemory
 }

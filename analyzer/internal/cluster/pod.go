@@ -170,36 +170,20 @@ func (c *Cluster) SetState(pod *Pod, state PodState) {
 }
 
 func (c *Cluster) writeState(pod *Pod, state PodState) {
-	moves := pod.Node != state.Node || pod.Gone != state.Gone || pod.Finished != state.Finished
+	old := pod.PodState
+	moves := old.Node != state.Node || old.Gone != state.Gone || old.Finished != state.Finished
 	if moves {
 		c.occupy(pod, -1)
 	}
-	pod.count(-1)
 	pod.PodState = state
-	pod.count(1)
 	if moves {
 		c.occupy(pod, 1)
 	}
-}
-
-func (p *Pod) count(sign int) {
-	if p.Gone {
-		return
-	}
-	if !p.Finished {
-		p.Shape.Live += sign
-		if p.Cause == Tainted {
-			p.Shape.Tainted += sign
-		}
-	}
-	if p.Active() {
-		p.Revision.Active += sign
-	}
-	if p.Healthy() {
-		p.Revision.Healthy += sign
-	}
-	for _, tally := range p.Shape.tallies {
-		tally.count(p, sign)
+	pod.Shape.Live += change(!old.Gone && !old.Finished, !state.Gone && !state.Finished)
+	pod.Revision.Active += change(old.Active(), state.Active())
+	pod.Revision.Healthy += change(old.Healthy(), state.Healthy())
+	for _, tally := range pod.Shape.tallies {
+		tally.recount(old, state)
 	}
 }
 

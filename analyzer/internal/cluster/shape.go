@@ -30,6 +30,11 @@ type Shape struct {
 
 	tallies  []*Tally
 	revision *Revision
+	// budgets and termsAbout are kept for as long as budgetsAmong and termsEpoch are up to date.
+	budgets      []*Budget
+	budgetsAmong *namespaceBudgets
+	termsAbout   []*Term
+	termsEpoch   int
 }
 
 // scoringDefaults is what scoring charges a container for a request that it lacks.

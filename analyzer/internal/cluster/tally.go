@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"slices"
+	"sort"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -60,6 +61,7 @@ type Tally struct {
 type NodeCount struct {
 	Node        *Node
 	All, Active int32
+	index       int32
 }
 
 // Tally returns the count of the pods that match every selector. The first call costs a pass over them.
@@ -117,34 +119,49 @@ func (t *Tally) include(shape *Shape) {
 	t.Shapes = append(t.Shapes, shape)
 	shape.tallies = append(shape.tallies, t)
 	for _, pod := range shape.Pods {
-		if !pod.Gone {
-			t.count(pod, 1)
-		}
+		t.recount(PodState{Gone: true}, pod.PodState)
 	}
 }
 
-func (t *Tally) count(pod *Pod, sign int) {
-	t.Pods += sign
-	if pod.Healthy() {
-		t.Healthy += sign
-		if pod.Presumed {
-			t.Presumed += sign
-		}
-	}
-	if !pod.TakesRoom() {
+// recount follows one pod from one state to another.
+func (t *Tally) recount(from, to PodState) {
+	t.Pods += change(!from.Gone, !to.Gone)
+	t.Healthy += change(from.Healthy(), to.Healthy())
+	t.Presumed += change(from.Healthy() && from.Presumed, to.Healthy() && to.Presumed)
+	if from.Node == to.Node && from.TakesRoom() == to.TakesRoom() && from.Terminating == to.Terminating {
 		return
 	}
-	at, found := slices.BinarySearchFunc(t.Nodes, pod.Node.Index, func(entry NodeCount, index int32) int {
-		return int(entry.Node.Index - index)
-	})
-	if !found {
-		t.Nodes = slices.Insert(t.Nodes, at, NodeCount{Node: pod.Node})
+	// Adding first spares a node's entry from being dropped and put back.
+	if to.TakesRoom() {
+		t.countOnNode(to, 1)
+	}
+	if from.TakesRoom() {
+		t.countOnNode(from, -1)
+	}
+}
+
+// change is what a count gains when a condition goes from one value to another.
+func change(from, to bool) int {
+	switch {
+	case from == to:
+		return 0
+	case to:
+		return 1
+	}
+	return -1
+}
+
+func (t *Tally) countOnNode(pod PodState, sign int32) {
+	index := pod.Node.Index
+	at := sort.Search(len(t.Nodes), func(i int) bool { return t.Nodes[i].index >= index })
+	if at == len(t.Nodes) || t.Nodes[at].index != index {
+		t.Nodes = slices.Insert(t.Nodes, at, NodeCount{Node: pod.Node, index: index})
 	}
 	entry := &t.Nodes[at]
-	entry.All += int32(sign)
-	mark := uint64(pod.Node.Index) * 2
+	entry.All += sign
+	mark := uint64(index) * 2
 	if !pod.Terminating {
-		entry.Active += int32(sign)
+		entry.Active += sign
 		mark++
 	}
 	t.Digest += uint64(sign) * scramble(mark)

@@ -52,10 +52,18 @@ func NewMemo(compute func(*Node) int32) *Memo { return &Memo{compute: compute} }
 
 // At returns the fact for a node, given the ID that it depends on.
 func (m *Memo) At(id int32, node *Node) int32 {
-	if int(id) < len(m.values) && m.values[id] != 0 {
-		return m.values[id] - 1
+	if known := m.Known(id); known >= 0 {
+		return known
 	}
 	return m.fill(id, node)
+}
+
+// Known returns a fact that At has computed before, or -1. Unlike At it is small enough to be inlined.
+func (m *Memo) Known(id int32) int32 {
+	if int(id) < len(m.values) {
+		return m.values[id] - 1
+	}
+	return -1
 }
 
 func (m *Memo) fill(id int32, node *Node) int32 {

@@ -77,7 +77,7 @@ func Deny(c *cluster.Cluster, pod *cluster.Pod) (*Denial, []cluster.Doubt) {
 	}
 	budgets := c.BudgetsOver(pod.Shape)
 	if pod.Shape.LonghornManager() && longhornRunsElsewhere(c, pod) {
-		budgets = slices.DeleteFunc(budgets, func(budget *cluster.Budget) bool { return budget.Object.Name == pod.Name })
+		budgets = slices.DeleteFunc(slices.Clone(budgets), func(budget *cluster.Budget) bool { return budget.Object.Name == pod.Name })
 		doubts = append(doubts, cluster.Doubt{Code: cluster.VolumeReplicas, Subject: pod.Node.Name})
 	}
 	if len(budgets) == 0 {

@@ -57,7 +57,7 @@ func (p *candidate) evaluate(node *cluster.Node) Evaluation {
 	default:
 		evaluation.Reasons = p.describe(rejected, node)
 	}
-	if len(node.Nominees) > 0 {
+	if node.Nominated {
 		t := p.tryWithNominees(node)
 		defer t.end()
 		node = &t.node

@@ -111,7 +111,7 @@ func (p *candidate) firstRejection(node *cluster.Node) rejection {
 
 // check is firstRejection, both with and without the nominees that outrank or equal the pod.
 func (p *candidate) check(node *cluster.Node) rejection {
-	if len(node.Nominees) > 0 {
+	if node.Nominated {
 		t := p.tryWithNominees(node)
 		rejected := p.firstRejection(&t.node)
 		t.end()

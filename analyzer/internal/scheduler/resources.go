@@ -31,6 +31,18 @@ func (s *Scheduler) needsOf(requests cluster.Amounts) []need {
 	return needs
 }
 
+func leastFor(needs []need) (least [cluster.PodSlots + 1]int64) {
+	for r := range least {
+		least[r] = math.MinInt64
+	}
+	for _, need := range needs {
+		if need.resource <= cluster.PodSlots {
+			least[need.resource] = need.amount
+		}
+	}
+	return least
+}
+
 func resourcesFit(p *candidate, node *cluster.Node) rejection {
 	var rejected rejection
 	for i := range p.needs {
@@ -48,28 +60,32 @@ func percentOf(part, whole int64) int64 {
 	return int64(quotient)
 }
 
+// exactInFloat is the size below which rounding cannot carry a percentage to the next integer.
+const exactInFloat = 1 << 44
+
+// narrowPercentOf is percentOf, several times quicker, for a whole below exactInFloat.
+func narrowPercentOf(part, whole int64) int64 { return int64(float64(part*maxScore) / float64(whole)) }
+
 // scoreAllocation averages a share of cpu and of memory, leaving out one that the node lacks.
 func scoreAllocation(p *candidate, nodes []*cluster.Node, scores []int64, favourFull bool) {
-	share := func(requested, allocatable int64) int64 {
-		requested = max(0, min(requested, allocatable))
-		if favourFull {
-			return percentOf(requested, allocatable)
-		}
-		return percentOf(allocatable-requested, allocatable)
-	}
+	moreCPU, moreMemory := p.scoredCPU, p.scoredMemory
 	for i, node := range nodes {
-		cpu, memory := node.Allocatable[cluster.CPU], node.Allocatable[cluster.Memory]
-		var sum int64
-		if cpu > 0 {
-			sum += share(node.ScoredCPU+p.scoredCPU, cpu)
+		cpu, memory := max(0, min(node.ScoredCPU+moreCPU, node.CPU)), max(0, min(node.ScoredMemory+moreMemory, node.Memory))
+		if !favourFull {
+			cpu, memory = node.CPU-cpu, node.Memory-memory
 		}
-		if memory > 0 {
-			sum += share(node.ScoredMemory+p.scoredMemory, memory)
+		switch {
+		case min(node.CPU, node.Memory) > 0 && max(node.CPU, node.Memory) < exactInFloat:
+			scores[i] = (narrowPercentOf(cpu, node.CPU) + narrowPercentOf(memory, node.Memory)) >> 1
+		case min(node.CPU, node.Memory) > 0:
+			scores[i] = (percentOf(cpu, node.CPU) + percentOf(memory, node.Memory)) / 2
+		case node.CPU > 0:
+			scores[i] = percentOf(cpu, node.CPU)
+		case node.Memory > 0:
+			scores[i] = percentOf(memory, node.Memory)
+		default:
+			scores[i] = 0
 		}
-		if cpu > 0 && memory > 0 {
-			sum /= 2
-		}
-		scores[i] = sum
 	}
 }
 
@@ -93,7 +109,9 @@ func scoreBalance(p *candidate, nodes []*cluster.Node, scores []int64) bool {
 	}
 	for i, node := range nodes {
 		scores[i] = balance(node, cpu, memory)
-		if version.Since(36) {
+	}
+	if version.Since(36) {
+		for i, node := range nodes {
 			scores[i] = maxScore/2 + (maxScore/2+scores[i]-balance(node, 0, 0))/2
 		}
 	}
@@ -101,11 +119,10 @@ func scoreBalance(p *candidate, nodes []*cluster.Node, scores []int64) bool {
 }
 
 func balance(node *cluster.Node, moreCPU, moreMemory int64) int64 {
-	cpu, memory := node.Allocatable[cluster.CPU], node.Allocatable[cluster.Memory]
-	if cpu <= 0 || memory <= 0 {
+	if min(node.CPU, node.Memory) <= 0 {
 		return maxScore
 	}
-	cpuShare := float64(min(cpu, node.Requested[cluster.CPU]+moreCPU)) / float64(cpu)
-	memoryShare := float64(min(memory, node.Requested[cluster.Memory]+moreMemory)) / float64(memory)
-	return int64((1 - math.Abs((cpuShare-memoryShare)/2)) * maxScore)
+	cpuShare := float64(node.CPU-max(0, node.Left[cluster.CPU]-moreCPU)) / float64(node.CPU)
+	memoryShare := float64(node.Memory-max(0, node.Left[cluster.Memory]-moreMemory)) / float64(node.Memory)
+	return int64((1 - math.Abs(cpuShare-memoryShare)/2) * maxScore)
 }

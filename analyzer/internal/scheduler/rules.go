@@ -10,8 +10,10 @@ import (
 type rules struct {
 	spec *corev1.PodSpec
 
-	requests                cluster.Amounts
-	needs                   []need
+	requests cluster.Amounts
+	needs    []need
+	// least is the needs for standard resources, with the lowest integer where there is none.
+	least                   [cluster.PodSlots + 1]int64
 	scoredCPU, scoredMemory int64
 	hostPorts               []hostPort
 	images                  []*image
@@ -45,6 +47,7 @@ func (s *Scheduler) rulesOf(pod *cluster.Pod) *rules {
 		}
 		r.requests, r.scoredCPU, r.scoredMemory = s.cluster.Arriving(shape)
 		r.needs = s.needsOf(r.requests)
+		r.least = leastFor(r.needs)
 		r.selects, r.prefers, r.named = s.selectorMemo(spec), s.preferenceMemo(spec), namedNodes(spec)
 		s.rulesByShape[shape] = r
 	}

@@ -2,8 +2,6 @@
 package scheduler
 
 import (
-	"hash/fnv"
-	"io"
 	"math/rand/v2"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,6 +26,7 @@ type Scheduler struct {
 	candidate candidate
 	counters  counterPool
 	feasible  []*cluster.Node
+	further   []*filter
 	totals    []int64
 	raw       []int64
 	fractions []float64
@@ -85,45 +84,6 @@ func (s *Scheduler) Bind(pod *cluster.Pod, node *cluster.Node) []cluster.Doubt {
 	state.Node = node
 	s.cluster.SetState(pod, state)
 	return doubts
-}
-
-// findFeasible stops, as the real scheduler does, once it has found its share of a large cluster.
-func (s *Scheduler) findFeasible(p *candidate) []*cluster.Node {
-	s.feasible = s.feasible[:0]
-	enough := feasibleShare(len(s.cluster.Nodes))
-	for _, nodes := range s.searchOrder(p) {
-		for _, node := range nodes {
-			if p.check(node) != 0 {
-				continue
-			}
-			if s.feasible = append(s.feasible, node); len(s.feasible) == enough {
-				return s.feasible
-			}
-		}
-	}
-	return s.feasible
-}
-
-func feasibleShare(nodes int) int { return max(100, nodes*max(5, 50-nodes/125)/100) }
-
-// searchOrder returns the nodes to try, as two runs that start from a hash of the pod's name.
-func (s *Scheduler) searchOrder(p *candidate) [2][]*cluster.Node {
-	nodes := s.cluster.Nodes
-	if p.only != nil {
-		nodes = nil
-		for _, name := range p.only {
-			if node := s.cluster.Node(name); node != nil {
-				nodes = append(nodes, node)
-			}
-		}
-	}
-	if len(nodes) <= 100 {
-		return [2][]*cluster.Node{nodes}
-	}
-	hash := fnv.New32a()
-	_, _ = io.WriteString(hash, p.pod.Key())
-	start := hash.Sum32() % uint32(len(nodes))
-	return [2][]*cluster.Node{nodes[start:], nodes[:start]}
 }
 
 // best returns the node with the highest score. Ties break by name.

@@ -215,7 +215,7 @@ func scoreSpread(p *candidate, nodes []*cluster.Node, scores []int64) bool {
 		case raw == lowest:
 			scores[i] = maxScore
 		default:
-			scores[i] = maxScore * (highest + lowest - raw) / max(1, highest)
+			scores[i] = narrowPercentOf(highest+lowest-raw, max(1, highest))
 		}
 	}
 	return true

@@ -77,6 +77,12 @@ func taintsTolerated(p *candidate, node *cluster.Node) rejection {
 
 // scoreTaints favours the nodes with the fewest untolerated PreferNoSchedule taints.
 func scoreTaints(p *candidate, nodes []*cluster.Node, scores []int64) bool {
+	if !p.scheduler.cluster.Discourages {
+		for i := range scores {
+			scores[i] = maxScore
+		}
+		return true
+	}
 	for i, node := range nodes {
 		scores[i] = int64(p.taints.At(node.TaintsID, node) / discouragedUnit)
 	}

@@ -1,0 +1,107 @@
+package scheduler
+
+import (
+	"hash/fnv"
+	"slices"
+
+	"headroom/analyzer/internal/cluster"
+)
+
+// findFeasible stops, as the real scheduler does, once it has found its share of a large cluster.
+// It is the inner loop of every simulation: check gives the same answer for each node, only slower.
+func (s *Scheduler) findFeasible(p *candidate) []*cluster.Node {
+	enough := feasibleShare(len(s.cluster.Nodes))
+	feasible := slices.Grow(s.feasible[:0], enough)
+	s.further = slices.DeleteFunc(append(s.further[:0], p.filters...), p.sieveCovers)
+	for _, nodes := range s.searchOrder(p) {
+		for len(nodes) > 0 && len(feasible) < enough {
+			batch := nodes[:min(len(nodes), max(enough-len(feasible), smallestBatch))]
+			nodes = nodes[len(batch):]
+			found := len(feasible)
+			feasible = p.sieve(feasible, batch)
+			feasible = feasible[:found+p.keepFitting(feasible[found:], s.further)]
+		}
+	}
+	s.feasible = feasible
+	return feasible[:min(len(feasible), enough)]
+}
+
+const smallestBatch = 32
+
+func feasibleShare(nodes int) int { return max(100, nodes*max(5, 50-nodes/125)/100) }
+
+// sieve appends the nodes that have room, whose taints and labels the pod accepts.
+func (p *candidate) sieve(passed, nodes []*cluster.Node) []*cluster.Node {
+	least, taints, selects := p.least, p.taints, p.selects
+	for _, node := range nodes {
+		left := &node.Left
+		if left[cluster.CPU] < least[cluster.CPU] || left[cluster.Memory] < least[cluster.Memory] ||
+			left[cluster.PodSlots] < least[cluster.PodSlots] || left[cluster.EphemeralStorage] < least[cluster.EphemeralStorage] {
+			continue
+		}
+		tainted := taints.Known(node.TaintsID)
+		if tainted < 0 {
+			tainted = taints.At(node.TaintsID, node)
+		}
+		if tainted&(stoppedByCordon|stoppedByTaint) != 0 {
+			continue
+		}
+		if selects == nil || selects.Known(node.LabelsID) != 0 && selects.At(node.LabelsID, node) != 0 {
+			passed = append(passed, node)
+		}
+	}
+	return passed
+}
+
+// sieveCovers reports whether every node that passes the sieve passes a filter.
+func (p *candidate) sieveCovers(f *filter) bool {
+	switch f.rule {
+	case NodeAffinity:
+		return p.pin == ""
+	case NodeResourcesFit:
+		return p.needs[len(p.needs)-1].resource <= cluster.PodSlots
+	}
+	return f.rule == NodeUnschedulable || f.rule == TaintToleration
+}
+
+// keepFitting moves to the front the sieved nodes that pass the further filters, and counts them.
+func (p *candidate) keepFitting(nodes []*cluster.Node, further []*filter) int {
+	kept := 0
+	for i, node := range nodes {
+		var rejected rejection
+		for _, filter := range further {
+			if rejected = filter.check(p, node); rejected != 0 {
+				break
+			}
+		}
+		if rejected != 0 || node.Nominated && p.check(node) != 0 {
+			continue
+		}
+		if kept != i {
+			nodes[kept] = node
+		}
+		kept++
+	}
+	return kept
+}
+
+// searchOrder returns the nodes to try, as two runs that start from a hash of the pod's name.
+func (s *Scheduler) searchOrder(p *candidate) [2][]*cluster.Node {
+	nodes := s.cluster.Ring
+	if p.only != nil {
+		nodes = nil
+		for _, name := range p.only {
+			if node := s.cluster.Node(name); node != nil {
+				nodes = append(nodes, node)
+			}
+		}
+	}
+	if len(nodes) <= 100 {
+		return [2][]*cluster.Node{nodes}
+	}
+	hash := fnv.New32a()
+	_, _ = hash.Write([]byte(p.pod.Shape.Namespace))
+	_, _ = hash.Write([]byte(p.pod.Name))
+	start := hash.Sum32() % uint32(len(nodes))
+	return [2][]*cluster.Node{nodes[start:], nodes[:start]}
+}
