@@ -119,6 +119,9 @@ func (s *session) outcomeInOutage(outage *disruption.Outage, fate *disruption.Fa
 func (s *session) warnOfUnseenBudgets() {
 	code := string(cluster.MissingBudgets)
 	budgets := s.cluster.BudgetObjects
+	for range budgets.All() {
+		return
+	}
 	if !slices.ContainsFunc(s.cluster.Workloads, func(w *cluster.Workload) bool { return budgets.Held(w.Namespace) }) &&
 		!slices.ContainsFunc(s.warnings, func(w Warning) bool { return w.Code == code }) {
 		s.warn(Warning{

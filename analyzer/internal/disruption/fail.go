@@ -86,8 +86,8 @@ func (s *Survey) Without(nodes []*cluster.Node) (quorum Quorum, lost bool) {
 			quorum.ServersUp--
 		}
 	}
-	// A control plane that served the snapshot has its quorum, whatever its nodes show.
-	return quorum, quorum.Lost() && !s.quorum.Lost()
+	// A control plane that served the snapshot has its quorum, whatever its nodes show, but can spare no more.
+	return quorum, quorum.Lost() && quorum != s.quorum
 }
 
 // haltsEvictions is the node controller's guard against a network partition: a small zone that is mostly down, but not wholly.

@@ -20,16 +20,20 @@ func (q Quorum) Lost() bool {
 }
 
 // ControlPlane lists the nodes that run etcd and API servers.
-type ControlPlane struct{ members, servers []*cluster.Node }
+type ControlPlane struct {
+	members, servers []*cluster.Node
+	// ailing counts the further members whose etcd is not ready.
+	ailing int
+}
 
 // FindControlPlane costs a pass over the nodes.
 func FindControlPlane(c *cluster.Cluster) ControlPlane {
 	var plane ControlPlane
 	for _, node := range c.Nodes {
-		if !node.ControlPlane() {
+		if !node.ControlPlane() && !node.HasRole("arbiter") {
 			continue
 		}
-		etcdRole := node.HasRole("etcd")
+		etcdRole := node.HasRole("etcd") || node.HasRole("arbiter")
 		if etcdRole || slices.ContainsFunc(node.Pods, isEtcd) {
 			plane.members = append(plane.members, node)
 		}
@@ -37,8 +41,21 @@ func FindControlPlane(c *cluster.Cluster) ControlPlane {
 			plane.servers = append(plane.servers, node)
 		}
 	}
-	if plane.members == nil {
-		plane.members = plane.servers
+	// A snapshot that lacks pods may show etcd on only some of the nodes that run it.
+	byRole := slices.ContainsFunc(plane.members, func(node *cluster.Node) bool { return node.HasRole("etcd") })
+	if plane.members == nil || !byRole && (c.OpenShift || c.Snapshot.Coverage().Partial) {
+		for _, node := range plane.servers {
+			if !slices.Contains(plane.members, node) {
+				plane.members = append(plane.members, node)
+			}
+		}
+	}
+	well := slices.DeleteFunc(slices.Clone(plane.members), func(node *cluster.Node) bool {
+		return slices.ContainsFunc(node.Pods, func(pod *cluster.Pod) bool { return isEtcd(pod) && !pod.Ready })
+	})
+	// A control plane that served the snapshot has its quorum, whatever its pods show.
+	if counted := (ControlPlane{well, plane.servers, len(plane.members) - len(well)}); !counted.Without(nil).Lost() {
+		return counted
 	}
 	return plane
 }
@@ -59,5 +76,5 @@ func (p ControlPlane) Without(down []*cluster.Node) Quorum {
 		}
 		return count
 	}
-	return Quorum{Members: len(p.members), Up: up(p.members), Servers: len(p.servers), ServersUp: up(p.servers)}
+	return Quorum{Members: len(p.members) + p.ailing, Up: up(p.members), Servers: len(p.servers), ServersUp: up(p.servers)}
 }
