@@ -55,6 +55,9 @@ func explainDocument(result *analyzer.ExplainResult) *render.Document {
 	groups := pendingGroups(result.Pods)
 	doc := &render.Document{Title: "Pending pods", MainTable: "pending", Sections: explainSections(groups)}
 	doc.Headline, doc.Tone = explainHeadline(result, groups)
+	if slices.ContainsFunc(groups, func(g pendingGroup) bool { return g.State == analyzer.FitsNow }) {
+		doc.Summary = append(doc.Summary, "A pod that fits and is still Pending has yet to be retried, or its scheduler is down or has rules that a snapshot does not show.")
+	}
 	if n := len(result.Starting); n > 0 {
 		doc.Summary = append(doc.Summary, counted(n, "pod is Pending on its node", "pods are Pending on their nodes")+
 			", for an image, a volume or an init container rather than the scheduler: "+someOf(result.Starting, 3)+".")
@@ -103,6 +106,8 @@ func explainHeadline(result *analyzer.ExplainResult, groups []pendingGroup) (str
 // why is the heart of the matter, in a clause.
 func (g *pendingGroup) why() string {
 	switch {
+	case g.State == analyzer.FitsNow && len(g.UnverifiedBecause) > 0:
+		return "it would fit now, on " + g.Node + ", as far as this snapshot shows: " + doubts(analyzer.Judgement{UnverifiedBecause: g.UnverifiedBecause})
 	case g.State == analyzer.FitsNow:
 		return "it would fit now, on " + g.Node
 	case g.State == analyzer.FitsSoon && len(g.Victims) > 0:

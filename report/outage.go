@@ -15,26 +15,50 @@ func outageDocument(result *analyzer.OutageResult) *render.Document {
 		return chosenOutageDocument(result)
 	}
 	scenarios := result.Scenarios
-	doc := judgedDocument("Outages", result.Judgement, survivalOutcome(scenarios))
+	outcome := survivalOutcome(scenarios)
+	if vital := scenariosWhere(scenarios, func(s *analyzer.Scenario) bool { return s.QuorumLost }); len(vital) > 0 {
+		without := strings.Replace(someOf(vital, 3), " and ", " or ", 1)
+		outcome = "without " + without + ", the control plane loses its quorum and nothing is rescheduled. In all, " + outcome
+	}
+	doc := judgedDocument("Outages", result.Judgement, outcome)
 	doc.Summary = naming([]namedList{
-		{"The control plane loses its quorum, and nothing is rescheduled, without", scenariosWhere(scenarios, func(s *analyzer.Scenario) bool { return s.QuorumLost })},
 		{"Deleting the failed nodes mends the loss of", scenariosWhere(scenarios, func(s *analyzer.Scenario) bool {
 			return s.Verdict == analyzer.Degraded && s.VerdictOnceDeleted != analyzer.Degraded
 		})},
 	})
 	if len(scenariosWhere(scenarios, withVerdict(analyzer.Safe, analyzer.Reduced))) > 0 {
-		doc.Summary = append(doc.Summary, "To survive is to get every pod back, but for replicas that wait for their node while another runs. "+replacementDelay)
+		doc.Summary = append(doc.Summary, "To survive is to get every pod back, but for replicas that wait for their node while another runs.")
+	}
+	if down := downForAWhile(scenarios); len(down) > 0 {
+		doc.Summary = append(doc.Summary, "One failure can take down every replica of these, until they are replaced: "+someOf(down, 4)+".")
+	}
+	if slices.ContainsFunc(scenarios, func(s analyzer.Scenario) bool { return s.Moved > 0 }) {
+		doc.Summary = append(doc.Summary, replacementDelay)
 	}
 	doc.Summary = append(doc.Summary, omissions(scenarios)...)
 	table := outageTable(scenarios)
 	doc.MainTable = table.Name
 	doc.Sections = []render.Section{
-		sectionOf(table), sectionOf(setbackTable("Pods that do not come back", scenarios)), sectionOf(downTable(scenarios)), sectionOf(breachTable(scenarios)),
+		sectionOf(table), sectionOf(setbackTable("Pods that wait or are lost", scenarios)), sectionOf(downTable(scenarios)), sectionOf(breachTable(scenarios)),
 	}
 	return doc
 }
 
 const replacementDelay = "With the default tolerations, pods are replaced about six minutes after a failure."
+
+// downForAWhile names the workloads that some scenario interrupts, and that then recover.
+func downForAWhile(scenarios []analyzer.Scenario) []string {
+	var names []string
+	for i := range scenarios {
+		for _, w := range scenarios[i].Interrupted {
+			if !w.Lasting {
+				names = append(names, qualified(w.Namespace, w.Kind+"/"+w.Name))
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
 
 // survivalOutcome is the one-line answer: "the cluster survives the loss of any one node, but not of zone-a (1 of 3 zones)".
 func survivalOutcome(scenarios []analyzer.Scenario) string {
@@ -118,7 +142,7 @@ func chosenOutageDocument(result *analyzer.OutageResult) *render.Document {
 	doc.Sections = []render.Section{
 		{Title: "What it costs", List: losses(result.Pods, scenario.Interrupted), Summary: true}, sectionOf(pods), sectionOf(breachTable(result.Scenarios)),
 	}
-	for _, table := range []render.Table{downTable(result.Scenarios), setbackTable("Pods that do not come back", result.Scenarios), outageTable(result.Scenarios)} {
+	for _, table := range []render.Table{downTable(result.Scenarios), setbackTable("Pods that wait or are lost", result.Scenarios), outageTable(result.Scenarios)} {
 		table.Detail = true
 		doc.Sections = append(doc.Sections, sectionOf(table))
 	}

@@ -102,13 +102,15 @@ func outcomeNote(pod *analyzer.PodOutcome) string {
 	if len(pod.LosesData) > 0 {
 		notes = append(notes, "loses emptyDir "+someOf(pod.LosesData, 3))
 	}
-	if pod.Outcome == analyzer.Pending && pod.Pinned && pod.OnceDeleted == nil {
+	// A replacement that its own rules confine fares the same whether or not a failed node is deleted.
+	confined := pod.OnceDeleted != nil && pod.OnceDeleted.Pinned && strings.HasPrefix(pod.Message, "0/")
+	if pod.Outcome == analyzer.Pending && pod.Pinned && (pod.OnceDeleted == nil || confined) {
 		notes = append(notes, "it can only wait for its node to return")
 	}
 	if pod.Message != "" {
 		notes = append(notes, pod.Message)
 	}
-	if pod.OnceDeleted != nil {
+	if pod.OnceDeleted != nil && !confined {
 		notes = append(notes, "once the node is deleted, "+laterNote(pod))
 	}
 	return strings.ReplaceAll(strings.Join(notes, "; "), ".; ", "; ")

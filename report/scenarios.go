@@ -99,7 +99,13 @@ func setbackTable(title string, scenarios []analyzer.Scenario) render.Table {
 		cellColumn("outcome", "Outcome", render.Text, func(r *row) render.Cell {
 			return render.String(string(r.Outcome)).Toned(fates[rankOf(&r.PodOutcome)].tone)
 		}).spare(1),
-		proseColumn("note", "Why", func(r *row) string { return outcomeNote(&r.PodOutcome) }),
+		proseColumn("note", "Why", func(r *row) string {
+			// A healthy cluster has many of these, and the scheduler's message adds little to them.
+			if note, _, found := strings.Cut(outcomeNote(&r.PodOutcome), "; 0/"); found && r.Pinned && (r.OnceDeleted == nil || r.OnceDeleted.Pinned) {
+				return note
+			}
+			return outcomeNote(&r.PodOutcome)
+		}),
 	)
 }
 

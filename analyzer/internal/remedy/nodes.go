@@ -24,6 +24,16 @@ func symptom(taint corev1.Taint) bool {
 		strings.HasSuffix(taint.Key, "not-ready")
 }
 
+// reserved reports whether a node's taints guard the control plane, or a device that the pod has no use for.
+func (s *search) reserved(node *cluster.Node) bool {
+	for r, name := range s.plane.Cluster.ResourceNames() {
+		if strings.HasSuffix(string(name), "/gpu") && node.Allocatable.Of(cluster.Resource(r)) > 0 && s.diagnosis.Requests.Of(cluster.Resource(r)) == 0 {
+			return true
+		}
+	}
+	return node.ControlPlane()
+}
+
 // untaint costs more than a toleration, since it opens the node to every pod.
 func (s *search) untaint(node *cluster.Node, taint corev1.Taint) step {
 	return step{

@@ -94,10 +94,10 @@ func (s *search) liftRules(p *plan, entry scheduler.NodeDiagnosis, onNode bool) 
 		switch {
 		case symptom(taint):
 			return false
-		case onNode && !node.ControlPlane():
+		case onNode && !s.reserved(node):
 			p.add("untaint", s.untaint(node, taint))
 		default:
-			p.add("tolerate", tolerate(node, taint))
+			p.add("tolerate", s.tolerate(node, taint))
 		}
 	}
 	if stops&scheduler.BySelector != 0 {

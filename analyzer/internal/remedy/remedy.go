@@ -32,6 +32,8 @@ const (
 	modest
 	large
 	drastic
+	// lastResort is offered only where nothing better works.
+	lastResort = 2 * drastic
 )
 
 const (
@@ -106,7 +108,7 @@ func Find(plane *control.Plane, pod *cluster.Pod) []Fix {
 	var kept []*plan
 	for i, trials := 0, 0; i < len(plans) && trials < mostTrials && len(fixes) < mostFixes; i++ {
 		next := &plans[i]
-		if slices.ContainsFunc(kept, next.covers) || len(fixes) > 0 && next.cost() > kept[0].cost()+drastic {
+		if slices.ContainsFunc(kept, next.covers) || len(fixes) > 0 && next.cost() >= max(lastResort, kept[0].cost()+drastic) {
 			continue
 		}
 		trials++

@@ -97,8 +97,10 @@ func (s *search) lower(lowered targets) step {
 	for _, r := range resources {
 		from, to := quantity(r, s.diagnosis.Requests[r]), quantity(r, lowered[r])
 		clauses = append(clauses, "its "+string(s.plane.Cluster.ResourceNames()[r])+" request from "+from.String()+" to "+to.String())
-		if lowered[r] < s.diagnosis.Requests[r]/2 {
-			cost = drastic
+		if lowered[r] < s.diagnosis.Requests[r]/10 {
+			cost = lastResort
+		} else if lowered[r] < s.diagnosis.Requests[r]/2 {
+			cost = max(cost, drastic)
 		}
 	}
 	return step{summary: "lower " + strings.Join(clauses, " and "), cost: cost, edit: func(spec *corev1.PodSpec, p *patch) {

@@ -17,14 +17,14 @@ func ungate() step {
 	}}
 }
 
-func tolerate(node *cluster.Node, taint corev1.Taint) step {
+func (s *search) tolerate(node *cluster.Node, taint corev1.Taint) step {
 	toleration := corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists, Effect: taint.Effect}
 	if taint.Value != "" {
 		toleration.Operator, toleration.Value = corev1.TolerationOpEqual, taint.Value
 	}
 	cost := modest
-	if node.ControlPlane() {
-		cost = drastic + modest
+	if s.reserved(node) {
+		cost = drastic + slight
 	}
 	return step{summary: "tolerate " + taint.ToString(), cost: cost, live: true, edit: func(spec *corev1.PodSpec, p *patch) {
 		// A patch replaces this list whole.
