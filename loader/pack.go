@@ -3,6 +3,7 @@ package loader
 import (
 	"io"
 
+	"headroom/loader/internal/anonymize"
 	"headroom/loader/internal/pack"
 )
 
@@ -15,4 +16,11 @@ type PackOptions struct {
 // Pack writes the snapshot as a gzipped List, from which Load gives the same snapshot back.
 func Pack(w io.Writer, s *Snapshot, options PackOptions) error {
 	return pack.Write(w, &s.contents, options.WrittenBy)
+}
+
+// Anonymize returns a snapshot with other names, labels and images, from which every question gets the same
+// verdict and numbers. The mapping gives the original of each replacement.
+func Anonymize(s *Snapshot) (anonymous *Snapshot, mapping map[string]string) {
+	contents, mapping := anonymize.Contents(&s.contents)
+	return &Snapshot{contents: contents}, mapping
 }

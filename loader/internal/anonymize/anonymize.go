@@ -1,0 +1,171 @@
+// Package anonymize replaces the names in a snapshot, so that every question still has the same answer.
+package anonymize
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"headroom/loader/internal/model"
+)
+
+type anonymizer struct {
+	words *dictionary
+	// comparedKeys are those whose values some rule compares as numbers.
+	comparedKeys map[string]bool
+	mapping      map[string]string
+}
+
+// Contents returns an anonymous copy, and the original of each text that was replaced.
+func Contents(original *model.Contents) (_ model.Contents, mapping map[string]string) {
+	a := &anonymizer{words: newDictionary(keptWords...), comparedKeys: map[string]bool{}, mapping: map[string]string{}}
+	a.keepCounters(original)
+	// The first copy only shows the dictionary every word.
+	a.contents(original)
+	a.words.assign()
+	return a.contents(original), a.mapping
+}
+
+func lastWord(name string) (rest, last string) {
+	at := strings.LastIndexByte(name, '-')
+	return name[:max(0, at)], name[at+1:]
+}
+
+// keepCounters keeps the ends of names that a controller made, where an answer reads them.
+func (a *anonymizer) keepCounters(contents *model.Contents) {
+	keepNumber := func(name string, fewestDigits, mostDigits int) {
+		if rest, last := lastWord(name); rest != "" && isNumber(last) && fewestDigits <= len(last) && len(last) <= mostDigits {
+			a.words.keep(last)
+		}
+	}
+	const ordinalDigits, spareClaimDigits, cronDigits = 9, 3, 8
+	for _, pod := range contents.Pods {
+		switch owner := metav1.GetControllerOfNoCopy(pod.Shared); {
+		case pod.Origin != model.FromObject:
+			a.keepGenerated(pod.Name)
+		case owner != nil && owner.Kind == model.StatefulSets.Name:
+			keepNumber(pod.Name, 1, ordinalDigits)
+		case owner != nil && owner.Kind == "Job":
+			keepNumber(owner.Name, cronDigits, cronDigits)
+		}
+	}
+	for _, job := range contents.Objects[model.KindOf("", "Job")] {
+		keepNumber(job.GetName(), cronDigits, cronDigits)
+	}
+	// A claim outlasts its pod, and serves the next of that ordinal.
+	for _, claim := range contents.Objects[model.Claims] {
+		keepNumber(claim.GetName(), 1, spareClaimDigits)
+	}
+	for _, set := range contents.Objects[model.StatefulSets] {
+		if ordinals := set.(*appsv1.StatefulSet).Spec.Ordinals; ordinals != nil {
+			a.words.keep(strconv.Itoa(int(ordinals.Start)))
+		}
+	}
+}
+
+// keepGenerated keeps the random suffix and the template's hash, by which the owner of a listed pod is guessed.
+func (a *anonymizer) keepGenerated(podName string) {
+	if rest, suffix := lastWord(podName); rest != "" && len(suffix) == generatedLength && looksGenerated(suffix) {
+		a.words.keep(suffix)
+		if _, hash := lastWord(rest); len(hash) > generatedLength && looksGenerated(hash) {
+			a.words.keep(hash)
+		}
+	}
+}
+
+func (a *anonymizer) contents(original *model.Contents) model.Contents {
+	copied := model.Contents{
+		Pods: a.pods(original.Pods), Objects: map[*model.Kind][]metav1.Object{}, Held: map[*model.Kind]model.Scope{},
+		Coverage: a.coverage(original.Coverage),
+	}
+	for kind, objects := range original.Objects {
+		for _, object := range objects {
+			copied.Objects[kind] = append(copied.Objects[kind], a.object(kind, object))
+		}
+		slices.SortStableFunc(copied.Objects[kind], func(a, b metav1.Object) int {
+			return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+		})
+	}
+	for kind, scope := range original.Held {
+		scope = copyOf(a, scope)
+		slices.Sort(scope.Namespaces)
+		copied.Held[kind] = scope
+	}
+	return copied
+}
+
+func (a *anonymizer) object(kind *model.Kind, object metav1.Object) metav1.Object {
+	copied := copyOf(a, object)
+	switch name := object.GetName(); kind.Name {
+	case "Namespace":
+		copied.SetName(a.shortName(name))
+	case "CSIDriver":
+		copied.SetName(a.driver(name))
+	case "MachineConfigPool":
+		copied.SetName(a.role(name))
+	case "Scheduler", "ClusterVersion", "ClusterOperator":
+		// OpenShift names these.
+		copied.SetName(name)
+	}
+	return copied
+}
+
+func (a *anonymizer) pods(originals []*model.Pod) []*model.Pod {
+	shared := map[*corev1.Pod]*corev1.Pod{}
+	pods := make([]*model.Pod, len(originals))
+	for i, original := range originals {
+		if shared[original.Shared] == nil {
+			shared[original.Shared] = copyOf(a, original.Shared)
+		}
+		own := *original
+		own.Shared = nil
+		own = copyOf(a, own)
+		own.Shared, pods[i] = shared[original.Shared], &own
+	}
+	slices.SortStableFunc(pods, func(a, b *model.Pod) int {
+		return cmp.Or(cmp.Compare(a.Shared.Namespace, b.Shared.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	return pods
+}
+
+// gapMessages stand in for a snapshot's own, which name files and namespaces.
+var gapMessages = map[string]string{
+	"missing-nodes":        "Some nodes are missing.",
+	"described-pods":       "Only the text of kubectl describe nodes shows some pods. It gives their cpu and memory, but no owners, labels, scheduling rules or volumes.",
+	"damaged-files":        "Only what is whole was read of some damaged files.",
+	"refused-kinds":        "kubectl was not allowed to list some kinds, so the snapshot has none.",
+	"masked-labels":        "The values of regions and of custom node labels were masked, so selectors on them cannot be trusted.",
+	"skipped-manifests":    "Some manifests found beside the dumps were left out, as no part of the cluster.",
+	"nodes-without-status": "No capacity is given for some nodes, so nothing fits there.",
+}
+
+func (a *anonymizer) coverage(original model.Coverage) model.Coverage {
+	const mark = ", anonymized"
+	c := model.Coverage{TakenAt: original.TakenAt, Kubernetes: a.version(original.Kubernetes), Partial: original.Partial, MissingPods: original.MissingPods}
+	for i, source := range original.Sources {
+		c.Sources = append(c.Sources, model.Source{
+			Name: a.noted(source.Name, fmt.Sprint("source-", i+1)), Layout: strings.TrimSuffix(source.Layout, mark) + mark,
+		})
+	}
+	for _, original := range original.Gaps {
+		gap := model.Gap{Code: original.Code, Message: cmp.Or(gapMessages[original.Code], "The original snapshot gave the warning "+original.Code+".")}
+		if gap.Code == "missing-pods" {
+			lacks := "is likely to lack pods"
+			if c.MissingPods > 0 {
+				lacks = fmt.Sprintf("lacks at least %d of the cluster's pods", c.MissingPods)
+			}
+			gap.Message = "The snapshot is partial: it " + lacks + ", so requests are a lower bound and nodes look emptier than they are."
+		}
+		if original.Remedy != "" {
+			gap.Remedy = model.DumpCommand()
+		}
+		c.Gaps = append(c.Gaps, gap)
+	}
+	return c
+}

@@ -1,0 +1,88 @@
+package anonymize
+
+import (
+	"slices"
+	"strings"
+)
+
+// What stays as it is: text that Kubernetes, a platform or a well-known operator defines, and that answers depend on.
+// None of it is a user's own.
+var (
+	// keptWords mark the platform's namespaces, and OpenShift's guard pods.
+	keptWords = strings.Fields(`default kube system public openshift must gather guard`)
+
+	keptNames = setOf(`default-scheduler system-cluster-critical system-node-critical`)
+	keptRoles = setOf(`control-plane controlplane master etcd worker infra`)
+
+	// Anyone may add a condition to a node or a pod.
+	keptConditions = setOf(`Ready MemoryPressure DiskPressure PIDPressure NetworkUnavailable PodResizePending PodResizeInProgress`)
+
+	keptKeys = setOf(`
+		kubernetes.io/hostname kubernetes.io/os kubernetes.io/arch beta.kubernetes.io/os beta.kubernetes.io/arch
+		kubernetes.io/role kubernetes.io/metadata.name metadata.name
+		topology.kubernetes.io/zone topology.kubernetes.io/region
+		failure-domain.beta.kubernetes.io/zone failure-domain.beta.kubernetes.io/region
+		node.kubernetes.io/instance-type beta.kubernetes.io/instance-type node.openshift.io/os_id
+		node.kubernetes.io/exclude-disruption node.kubernetes.io/exclude-from-external-load-balancers
+
+		node.kubernetes.io/not-ready node.kubernetes.io/unreachable node.kubernetes.io/unschedulable
+		node.kubernetes.io/memory-pressure node.kubernetes.io/disk-pressure node.kubernetes.io/pid-pressure
+		node.kubernetes.io/network-unavailable node.kubernetes.io/out-of-service
+		node.cloudprovider.kubernetes.io/uninitialized node.cloudprovider.kubernetes.io/shutdown
+		CriticalAddonsOnly ToBeDeletedByClusterAutoscaler DeletionCandidateOfClusterAutoscaler UpdateInProgress
+		karpenter.sh/disrupted karpenter.sh/disruption karpenter.sh/unregistered
+
+		karpenter.sh/nodepool karpenter.sh/provisioner-name karpenter.sh/capacity-type agentpool kubernetes.azure.com/agentpool
+		eks.amazonaws.com/nodegroup eks.amazonaws.com/capacityType alpha.eksctl.io/nodegroup-name cloud.google.com/gke-nodepool
+		hypershift.openshift.io/nodePool kops.k8s.io/instancegroup doks.digitalocean.com/node-pool worker.gardener.cloud/pool
+		topology.gke.io/zone topology.ebs.csi.aws.com/zone topology.disk.csi.azure.com/zone topology.cinder.csi.openstack.org/zone
+
+		app name component k8s-app app.kubernetes.io/name app.kubernetes.io/instance app.kubernetes.io/component
+		app.kubernetes.io/part-of app.kubernetes.io/version app.kubernetes.io/managed-by
+		pod-template-hash pod-template-generation controller-revision-hash statefulset.kubernetes.io/pod-name apps.kubernetes.io/pod-index
+		job-name controller-uid batch.kubernetes.io/job-name batch.kubernetes.io/controller-uid kubernetes.io/job-controller
+		deploymentconfig rollouts-pod-template-hash olm.catalogSource longhorn.io/component kubevirt.io troubleshoot-role`)
+
+	// keptLabels are the values by which a pod's purpose is known. Any value of a key in platformKeys stays too.
+	keptLabels = setOf(`
+		app=etcd component=etcd k8s-app=etcd-manager-main app=guard app=installer app=pruner app=rook-ceph-osd
+		longhorn.io/component=instance-manager kubevirt.io=virt-launcher component=sonobuoy app=support-bundle-manager`)
+	platformKeys = setOf(`kubernetes.io/os kubernetes.io/arch beta.kubernetes.io/os beta.kubernetes.io/arch`)
+
+	keptDrivers = setOf(`
+		ebs.csi.aws.com pd.csi.storage.gke.io disk.csi.azure.com cinder.csi.openstack.org csi.vsphere.vmware.com pxd.portworx.com
+		kubernetes.io/no-provisioner kubernetes.io/aws-ebs kubernetes.io/gce-pd kubernetes.io/azure-disk kubernetes.io/azure-file
+		kubernetes.io/cinder kubernetes.io/vsphere-volume kubernetes.io/portworx-volume`)
+
+	// publicDomains are where API groups, keys and resources come from that are nobody's secret.
+	publicDomains = strings.Fields(`
+		kubernetes.io k8s.io openshift.io coreos.com karpenter.sh longhorn.io strimzi.io kruise.io argoproj.io kubevirt.io rook.io
+		cnpg.io nvidia.com amd.com intel.com habana.ai google.com amazonaws.com amazon.com azure.com`)
+
+	// keptDomains are those of keptKeys, and of some common devices.
+	keptDomains = func() map[string]bool {
+		domains := setOf(`gpu.intel.com aws.amazon.com vpc.amazonaws.com devices.kubevirt.io`)
+		for key := range keptKeys {
+			if domain, _, found := strings.Cut(key, "/"); found {
+				domains[domain] = true
+			}
+		}
+		return domains
+	}()
+)
+
+func setOf(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}
+
+// publicEnd returns the public domain that a domain is in, or "".
+func publicEnd(domain string) string {
+	if i := slices.IndexFunc(publicDomains, func(end string) bool { return domain == end || strings.HasSuffix(domain, "."+end) }); i >= 0 {
+		return publicDomains[i]
+	}
+	return ""
+}
