@@ -122,6 +122,9 @@ func (c *Cluster) readPods() {
 	for range c.Snapshot.Pods() {
 		count++
 	}
+	for _, node := range c.Nodes {
+		node.Pods = make([]*Pod, 0, count/len(c.Nodes))
+	}
 	pods := make([]Pod, count)
 	c.Pods = make([]*Pod, 0, count)
 	shapes := map[*corev1.Pod]*Shape{}

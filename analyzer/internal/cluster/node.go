@@ -28,14 +28,15 @@ type Node struct {
 
 	// The fields above are all that placing a plain pod reads, and stay together in memory.
 
-	Allocatable, Requested Amounts
+	// sums backs Requested and Limits until another resource makes them grow.
+	sums                           [2][standardResources]int64
+	Allocatable, Requested, Limits Amounts
 	// Nominees are waiting pods that preempted others here. Those that no longer wait stay listed.
 	Nominees []*Pod
 
 	Name string
 	// Object is the node as it is now. It is shared: pass a changed copy to UpdateNode.
 	Object *corev1.Node
-	Limits Amounts
 	// Pods are the pods that take room, in the order of Cluster.Pods. Finished holds the rest.
 	Pods, Finished []*Pod
 
@@ -108,7 +109,7 @@ func (c *Cluster) AddNode(object *corev1.Node) *Node {
 func (c *Cluster) addNode(node *Node, object *corev1.Node) {
 	*node = Node{
 		Name: object.Name, Object: object, LabelsID: c.newLabelsID(object), TaintsID: c.taintsID(object),
-		Requested: NoAmounts(), Limits: NoAmounts(), dead: isDead(object),
+		Requested: node.sums[0][:], Limits: node.sums[1][:], dead: isDead(object),
 	}
 	node.Index = node.LabelsID
 	allocatable := object.Status.Allocatable
