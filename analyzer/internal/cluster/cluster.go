@@ -63,6 +63,7 @@ type Cluster struct {
 	taintsIDs      map[string]int32
 	topologies     map[string]*Topology
 	shapes         shapeIndex
+	shapeBySize    map[string]*Shape
 	tallies        map[string]*Tally
 	tallyIndex     selectorIndex[*Tally]
 	held           *heldTerms
@@ -88,6 +89,7 @@ func New(snapshot *loader.Snapshot, assumeComplete bool) (*Cluster, error) {
 		taintsIDs:      map[string]int32{},
 		topologies:     map[string]*Topology{},
 		shapes:         shapeIndex{byNamespace: map[string]*namespaceShapes{}},
+		shapeBySize:    map[string]*Shape{},
 		tallies:        map[string]*Tally{},
 		budgets:        map[string]*namespaceBudgets{},
 		boundAt:        map[int32]int{},

@@ -49,6 +49,15 @@ func (c *Cluster) NewShape(object *corev1.Pod) *Shape {
 	if object.Spec.Priority != nil {
 		shape.Priority = *object.Spec.Priority
 	}
+	if !c.copySize(shape) {
+		c.measure(shape)
+	}
+	c.indexShape(shape)
+	return shape
+}
+
+func (c *Cluster) measure(shape *Shape) {
+	object := shape.Object
 	counted, options := c.asCounted(object)
 	shape.Requests = c.Amounts(podresources.PodRequests(counted, options))
 	shape.Requests[PodSlots] = 1
@@ -57,8 +66,6 @@ func (c *Cluster) NewShape(object *corev1.Pod) *Shape {
 	if lacksRequests(object.Spec.Containers) || lacksRequests(object.Spec.InitContainers) {
 		shape.ScoredCPU, shape.ScoredMemory = boundScoringRequests(counted, options)
 	}
-	c.indexShape(shape)
-	return shape
 }
 
 func lacksRequests(containers []corev1.Container) bool {
