@@ -53,6 +53,7 @@ func TestBadInput(t *testing.T) {
 		"a vast exponent":         {withCPU("1e999999999999999999999"), "exponent over the limit"},
 		"a vast amount":           {withCPU("1e17"), "too large to count"},
 		"a wrong type":            {list(withMetadata(node("a"), "'labels':{'rack':7}")), `Node "a": metadata.labels.rack must be text`},
+		"a bad time":              {list(with(node("a"), "2026-01-05T08", "Monday")), "metadata.creationTimestamp must be a time"},
 		"no containers":           {list(node("a"), object("v1", "Pod", "x/y")), "no containers"},
 		"nested archives":         {nested, "over the limit of 6 layers"},
 		"a vast zstd window":      {"\x28\xb5\x2f\xfd\x00\xa0\x01\x00\x00", "window is over the limit"},

@@ -8,7 +8,7 @@ import (
 )
 
 // roomyHeap is what the heap may always grow to. Most runs never reach it, and so never collect.
-const roomyHeap = 116 << 20
+const roomyHeap = 104 << 20
 
 // paceCollector replaces Go's rule of letting the heap double, unless the user has set a pace. Nearly all of a
 // snapshot lives to the end, so collecting a small heap finds nothing, and doubling a large one wastes memory.
@@ -30,7 +30,7 @@ func repace() {
 func growthPercent(live uint64) int {
 	// The runtime takes a smaller heap to be this large.
 	const smallestHeap = 4 << 20
-	if live >= roomyHeap {
+	if live >= roomyHeap*5/4 {
 		return 50
 	}
 	return max(int(100*roomyHeap/max(live, smallestHeap))-100, 25)

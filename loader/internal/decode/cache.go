@@ -1,6 +1,8 @@
 package decode
 
 import (
+	"errors"
+	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -66,10 +68,39 @@ func sharing[T any]() *json.Unmarshalers {
 		if err != nil {
 			return err
 		}
-		*value, err = byText(&values, text, func(text []byte) (decoded T, err error) {
-			err = json.Unmarshal(text, &decoded, unshared)
-			return decoded, err
-		})
+		*value, err = byText(&values, text, decodeUnshared[T])
 		return err
 	})
+}
+
+// sharingElements is sharing for each element of a list, which it gives no spare room.
+func sharingElements[T any]() *json.Unmarshalers {
+	var values cache[string, T]
+	return json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, list *[]T) error {
+		if token, err := decoder.ReadToken(); err != nil || token.Kind() == 'n' {
+			return err
+		} else if token.Kind() != '[' {
+			return errors.New("not a list")
+		}
+		elements := make([]T, 0, 64)
+		for decoder.PeekKind() != ']' {
+			text, err := decoder.ReadValue()
+			if err != nil {
+				return err
+			}
+			element, err := byText(&values, text, decodeUnshared[T])
+			if err != nil {
+				return err
+			}
+			elements = append(elements, element)
+		}
+		*list = slices.Clip(append([]T(nil), elements...))
+		_, err := decoder.ReadToken()
+		return err
+	})
+}
+
+func decodeUnshared[T any](text []byte) (decoded T, err error) {
+	err = json.Unmarshal(text, &decoded, unshared)
+	return decoded, err
 }

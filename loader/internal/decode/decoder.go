@@ -61,10 +61,19 @@ func NewDecoder() *Decoder {
 	return &Decoder{
 		seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()},
 		options: json.JoinOptions(lenient, json.WithUnmarshalers(json.JoinUnmarshalers(
-			sharing[corev1.ResourceList](), sharing[corev1.ContainerImage](), sharing[[]corev1.Toleration](),
+			sharing[corev1.ResourceList](), sharingElements[corev1.ContainerImage](), sharing[[]corev1.Toleration](),
 			sharing[[]corev1.ContainerPort](), sharing[[]corev1.VolumeMount](),
-			json.UnmarshalFunc(unmarshalQuantity)))),
+			json.UnmarshalFunc(unmarshalQuantity), json.UnmarshalFunc(unmarshalTime)))),
 	}
+}
+
+// unmarshalTime does what the type's own method does, without a second JSON decoder.
+func unmarshalTime(text []byte, t *metav1.Time) error {
+	err := t.Time.UnmarshalJSON(text)
+	if !t.IsZero() {
+		t.Time = t.Local()
+	}
+	return err
 }
 
 // Options makes the JSON library check quantities and share equal values.
@@ -195,6 +204,9 @@ func Explain(err error) error {
 }
 
 func describeType(t reflect.Type) string {
+	for t != nil && t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
 	switch {
 	case t == nil:
 	case t == reflect.TypeFor[metav1.Time]():

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -42,7 +43,7 @@ func (d *Decoder) pod(o *scan.Object) (pod *model.Pod, lastActive int64, err err
 		Name:          own.text(slotName, "metadata.name"),
 		NodeName:      own.sharedText(&d.names, slotNode, "spec.nodeName"),
 		NominatedNode: own.sharedText(&d.names, slotNominated, "status.nominatedNodeName"),
-		Phase:         corev1.PodPhase(own.sharedText(&d.names, slotPhase, "status.phase")),
+		Phase:         own.phase(&d.names),
 		Created:       own.time(slotCreated, "metadata.creationTimestamp"),
 		Started:       own.time(slotStarted, "status.startTime"),
 		Deleted:       own.time(slotDeleted, "metadata.deletionTimestamp"),
@@ -238,7 +239,10 @@ func unquote(value []byte) (string, error) {
 	if len(value) == 0 {
 		return "", nil
 	}
-	text, err := jsontext.AppendUnquote(make([]byte, 0, 128), value)
+	if last := len(value) - 1; value[0] == '"' && bytes.IndexByte(value, '\\') < 0 && utf8.Valid(value) {
+		return string(value[1:last]), nil
+	}
+	text, err := jsontext.AppendUnquote(nil, value)
 	return string(text), err
 }
 
@@ -255,6 +259,13 @@ func (f *ownFields) sharedText(names *cache[string, string], slot int, field str
 	text, err := byText(names, f.object.Slot(slot), unquote)
 	f.check(err, field, "text")
 	return text
+}
+
+func (f *ownFields) phase(names *cache[string, string]) corev1.PodPhase {
+	if string(f.object.Slot(slotPhase)) == `"Running"` {
+		return corev1.PodRunning
+	}
+	return corev1.PodPhase(f.sharedText(names, slotPhase, "status.phase"))
 }
 
 func (f *ownFields) time(slot int, field string) int64 {

@@ -116,7 +116,11 @@ type labelIndex struct {
 }
 
 func (x *labelIndex) enter(namespace string) {
-	x.namespace, x.stretches, x.byLabel = namespace, nil, map[[2]string][][]*model.Pod{}
+	if x.byLabel == nil {
+		x.byLabel = map[[2]string][][]*model.Pod{}
+	}
+	clear(x.byLabel)
+	x.namespace, x.stretches = namespace, x.stretches[:0]
 	for len(x.rest) > 0 && x.rest[0].Shared.Namespace <= namespace {
 		n := sharingFirst(x.rest)
 		if shared := x.rest[0].Shared; shared.Namespace == namespace {

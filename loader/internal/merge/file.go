@@ -82,6 +82,10 @@ func (f *File) Add(record decode.Record, listed bool) {
 	var namespace string
 	if record.Pod != nil {
 		namespace = record.Pod.Shared.Namespace
+		if len(f.pods) == cap(f.pods) {
+			// Doubling leaves a quarter of the garbage that append would.
+			f.pods = slices.Grow(f.pods, len(f.pods))
+		}
 		f.pods = append(f.pods, podCopy{record.Pod, record.Copy})
 	} else {
 		namespace = record.Object.GetNamespace()

@@ -123,11 +123,15 @@ func (m *merger) mergeObjects() {
 
 func (m *merger) mergePods() {
 	var copies []podCopy
+	total := 0
+	for _, f := range m.files {
+		total += len(f.pods)
+	}
 	for _, f := range m.files {
 		if copies == nil {
 			copies = f.pods
 		} else {
-			copies = append(copies, f.pods...)
+			copies = append(slices.Grow(copies, total-len(copies)), f.pods...)
 		}
 		f.pods = nil
 	}

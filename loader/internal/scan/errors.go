@@ -10,7 +10,7 @@ import (
 const (
 	maxObjectBytes  = 32 << 20
 	maxKeptBytes    = 1 << 20
-	maxKeptMappings = 10_000
+	maxKeptValues   = 50_000
 	maxLibraryBytes = 4 << 20
 	maxStrayBytes   = 1 << 20
 	maxWaitingBytes = 256 << 20
@@ -31,7 +31,7 @@ var (
 	errStray       = fmt.Errorf("more than %d MiB of text is %w", maxStrayBytes>>20, ErrNotData)
 	errTooLarge    = fmt.Errorf("one object or line is over the limit of %d MiB", maxObjectBytes>>20)
 	errKeptTooMuch = fmt.Errorf("the fields read from one object are over the limit of %d MiB", maxKeptBytes>>20)
-	errKeptTooMany = fmt.Errorf("the mappings read from one object are over the limit of %s", Thousands(maxKeptMappings))
+	errKeptTooMany = fmt.Errorf("the values read from one object are over the limit of %s", Thousands(maxKeptValues))
 	errLongYAML    = fmt.Errorf("YAML with anchors or flow style is over the limit of %d MiB", maxLibraryBytes>>20)
 	errAliases     = fmt.Errorf("YAML aliases expand past the limit of %d MiB", maxLibraryBytes>>20)
 	errWaiting     = fmt.Errorf("items with no kind, before that of their list, are over the limit of %d MiB", maxWaitingBytes>>20)

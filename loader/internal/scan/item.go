@@ -164,12 +164,9 @@ func (r itemReader[T]) readWithLibrary(text []byte, entry bool) (item[T], error)
 }
 
 func (r itemReader[T]) finish() (it item[T]) {
+	it.err = r.object.checkSize()
 	switch {
-	case len(r.object.JSON) > maxKeptBytes:
-		it.err = errKeptTooMuch
-	case len(r.object.JSON) > maxKeptMappings && bytes.Count(r.object.JSON, []byte{'{'}) > maxKeptMappings:
-		// Two bytes of JSON can decode to a container of four hundred.
-		it.err = errKeptTooMany
+	case it.err != nil:
 	case r.object.Type.Kind == "":
 		it.kindless = bytes.Clone(r.object.JSON)
 	default:

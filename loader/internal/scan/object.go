@@ -28,6 +28,24 @@ func (o *Object) reset() {
 	}
 }
 
+// checkSize also counts values: three bytes of JSON can decode to a container of four hundred.
+func (o *Object) checkSize() error {
+	size := len(o.JSON)
+	for i := range o.slots {
+		size += len(o.slots[i])
+	}
+	if size > maxKeptBytes {
+		return errKeptTooMuch
+	}
+	if size > 2*maxKeptValues {
+		kept := bytes.Join(append(o.slots[:], o.JSON), nil)
+		if bytes.Count(kept, []byte{','}) > maxKeptValues {
+			return errKeptTooMany
+		}
+	}
+	return nil
+}
+
 func (o *Object) copySlots(from *Object) {
 	for i := range o.slots {
 		if len(o.slots[i])+len(from.slots[i]) > 0 {

@@ -105,7 +105,7 @@ func TestDamage(t *testing.T) {
 		"deep lists":           {strings.Repeat(`{"items":[`, 9) + strings.Repeat(`]}`, 9), "lists within lists"},
 		"a large alias":        {aliases, "aliases expand past the limit"},
 		"a large object":       {`{"x":"` + strings.Repeat("x", maxObjectBytes), "over the limit of 32 MiB"},
-		"too many mappings":    {`{"kind":"A","a":[` + strings.Repeat("{},", maxKeptMappings) + `{}]}`, "over the limit of 10,000"},
+		"too many values":      {`{"kind":"A","a":[` + strings.Repeat("{},", maxKeptValues+1) + `{}]}`, "over the limit of 50,000"},
 		"too much that's kept": {`{"kind":"A","a":"` + strings.Repeat("x", maxKeptBytes) + `"}`, "over the limit of 1 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
