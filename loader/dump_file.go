@@ -13,6 +13,7 @@ import (
 	"headroom/loader/internal/decode"
 	"headroom/loader/internal/describe"
 	"headroom/loader/internal/merge"
+	"headroom/loader/internal/model"
 	"headroom/loader/internal/pack"
 	"headroom/loader/internal/scan"
 	"headroom/loader/internal/source"
@@ -20,10 +21,10 @@ import (
 
 const (
 	// The limits count each copy of an object. Kubernetes supports 150,000 pods.
-	maxPods         = 2_000_000
-	maxOtherObjects = 400_000
-	maxFiles        = 400_000
-	maxSideFile     = 4 << 20
+	maxPods       = 2_000_000
+	maxOtherBytes = 400 << 20
+	maxFiles      = 400_000
+	maxSideFile   = 4 << 20
 )
 
 // dumpFile reads one file of a snapshot.
@@ -148,7 +149,7 @@ func (f *dumpFile) readSideFile(r io.Reader) {
 		f.ServerVersion = bundle.ReadServerVersion(text)
 	case bundle.NodeStats:
 		f.Usage = bundle.ReadNodeStats(text)
-		f.finish(f.loading.count(0, len(f.Usage)))
+		f.finish(f.loading.count(0, len(f.Usage)*roomFor(model.PodUsage)))
 	case bundle.Timestamps:
 		f.LastActive = max(bundle.ReadTimestamps(text).Unix(), 0)
 	default:
@@ -176,15 +177,21 @@ func (f *dumpFile) damageError() error {
 		advice = "correct it"
 	}
 	message := strings.Replace(f.damage.Error(), io.ErrUnexpectedEOF.Error(), scan.ErrCutShort.Error(), 1)
+	if strings.Contains(message, " the limit of ") {
+		return fmt.Errorf("%s: %s; to go on without it, pass --skip-damaged", f.name, message)
+	}
 	return fmt.Errorf("%s: %s; %s, or pass --skip-damaged", f.name, message, advice)
 }
 
-func (l *loading) count(pods, others int) error {
+// roomFor is the least memory that an object takes, with its name and its place in the lists.
+func roomFor(kind *model.Kind) int { return int(kind.Type.Size()) + 320 }
+
+func (l *loading) count(pods, otherBytes int) error {
 	switch {
 	case pods > 0 && l.pods.Add(int64(pods)) > maxPods:
 		return fmt.Errorf("the pods are over the limit of %s; give fewer dumps at once", scan.Thousands(maxPods))
-	case others > 0 && l.others.Add(int64(others)) > maxOtherObjects:
-		return fmt.Errorf("the objects other than pods are over the limit of %s; give fewer dumps at once", scan.Thousands(maxOtherObjects))
+	case otherBytes > 0 && l.otherBytes.Add(int64(otherBytes)) > maxOtherBytes:
+		return fmt.Errorf("the objects other than pods are over the limit of %d MiB; give fewer dumps at once", maxOtherBytes>>20)
 	}
 	return nil
 }
@@ -195,7 +202,7 @@ func (f *dumpFile) keepDescribed(node describe.Node) error {
 		f.LastActive = max(f.LastActive, condition.LastHeartbeatTime.Unix())
 	}
 	f.LastActive = max(f.LastActive, node.Node.CreationTimestamp.Unix())
-	return f.loading.count(len(node.Pods), 1)
+	return f.loading.count(len(node.Pods), roomFor(model.Nodes))
 }
 
 func (f *dumpFile) Decode(o *scan.Object) (decode.Record, error) {
@@ -222,12 +229,13 @@ func (f *dumpFile) Keep(record decode.Record, listed bool) error {
 	if record.Pod != nil {
 		return f.loading.count(1, 0)
 	}
-	return f.loading.count(0, 1)
+	return f.loading.count(0, roomFor(record.Kind))
 }
 
 func (f *dumpFile) EndList(l scan.List) error {
 	f.File.EndList(l)
-	return f.loading.count(0, 1)
+	const roomForList = 1 << 10
+	return f.loading.count(0, roomForList)
 }
 
 func (f *dumpFile) Stray(line []byte) {

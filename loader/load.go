@@ -72,7 +72,7 @@ type loading struct {
 	decoder *decode.Decoder
 	stop    context.CancelCauseFunc
 
-	pods, others, files atomic.Int64
+	pods, otherBytes, files atomic.Int64
 
 	mutex sync.Mutex
 	found []found
