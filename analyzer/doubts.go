@@ -79,6 +79,7 @@ var doubtWording = map[cluster.DoubtCode]Warning{
 	cluster.UnknownVolumeZone: {Message: "A provisioner picks the zone of a new volume before its pod has a node, so the pod may have fewer nodes: %s."},
 	cluster.SharedVolume:      {Message: "Pods on different nodes would share a volume that attaches to one node, so one of them may never start: %s."},
 	cluster.VolumeReplicas:    {Message: "Longhorn lets a node drain once its volumes have healthy replicas elsewhere, which the snapshot does not show: %s."},
+	cluster.Tight:             {Message: "Room is so tight that it matters in which order pods reach the scheduler, which is chance. Another order leaves no room for %s."},
 	cluster.SkippedSteps:      {Message: "Steps that were not understood were skipped: %s."},
 }
 

@@ -44,7 +44,7 @@ func drainEachOf(s *session, opts DrainEachOptions) (*DrainEachResult, error) {
 	survey, limit := disruption.TakeSurvey(s.cluster), listLimit(len(domains))
 	trials, err := sweep(s, len(domains), nil, func(s *session, i int) trial {
 		nodes := domains[i].in(s.cluster)
-		drained := disruption.Drain(s.controlPlane(), nodes, options)
+		drained := disruption.HedgedDrain(s.controlPlane(), nodes, options)
 		t := s.trialOf(domains[i], &drained.Aftermath, limit, s.podOutcome)
 		t.NeededFlags = drained.Needed.Names()
 		_, t.QuorumLost = survey.Without(nodes)

@@ -252,6 +252,16 @@ func TestDrainReplacements(t *testing.T) {
 			cluster: []f.Part{f.Nodes("a", "b", "c"), spreadOverNodes(corev1.NodeInclusionPolicyHonor)},
 			verdict: Safe, pods: map[string]string{"web-v1-0": "moved>b"},
 		},
+		"room that suffices in only one order is a doubt": {
+			cluster: []f.Part{f.Node("a"), f.Node("b").Has("cpu=3"), f.Node("c").Has("cpu=1"),
+				f.Deployment(f.Pod("big").Requests("cpu=3"), "a"), f.Deployment(f.Pod("small").Requests("cpu=1"), "a")},
+			verdict: Safe, pods: map[string]string{"big-v1-0": "moved>b", "small-v1-0": "moved>c"}, doubts: []string{"tight"},
+		},
+		"little room that suffices in any order is none": {
+			cluster: []f.Part{f.Node("a"), f.Node("b").Has("cpu=2"), f.Node("c").Has("cpu=1"),
+				f.Deployment(f.Pod("one").Requests("cpu=1"), "a", "a"), f.Deployment(f.Pod("two").Requests("cpu=1"), "a")},
+			verdict: Safe,
+		},
 		"one per node waits for its node": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(f.Pod("web").OnePerNode(), "a", "b")},
 			verdict: Reduced, pods: map[string]string{"web-v1-0": "pending!"},

@@ -54,7 +54,7 @@ func outageOf(s *session, opts OutageOptions) (*OutageResult, error) {
 	survey := disruption.TakeSurvey(s.cluster)
 	trials, err := sweep(s, len(domains), nil, func(s *session, i int) trial {
 		d := domains[i]
-		return s.outageTrial(d, survey.Outage(s.controlPlane(), d.in(s.cluster), true), limits[d.by])
+		return s.outageTrial(d, survey.HedgedOutage(s.controlPlane(), d.in(s.cluster), true), limits[d.by])
 	})
 	if err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ func (s *session) failTogether(opts OutageOptions) (*OutageResult, error) {
 	}
 	defer s.cluster.Undo(s.cluster.Mark())
 	result := &OutageResult{Pods: []PodOutcome{}, Before: new(usableCapacity(s))}
-	outage := disruption.TakeSurvey(s.cluster).Outage(s.controlPlane(), nodes, false)
+	outage := disruption.TakeSurvey(s.cluster).HedgedOutage(s.controlPlane(), nodes, false)
 	for i := range outage.Fates {
 		if fate := &outage.Fates[i]; i < outage.OnFailedNodes || fate.Severity != disruption.Safe {
 			result.Pods = append(result.Pods, s.outcomeInOutage(outage, fate))

@@ -32,6 +32,7 @@ const (
 	UnknownVolumeZone DoubtCode = "unknown-volume-zone"
 	SharedVolume      DoubtCode = "shared-volume"
 	VolumeReplicas    DoubtCode = "volume-replicas"
+	Tight             DoubtCode = "tight"
 	SkippedSteps      DoubtCode = "skipped-steps"
 	FailedSteps       DoubtCode = "failed-steps"
 	HarmfulSteps      DoubtCode = "harmful-steps"

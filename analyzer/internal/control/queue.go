@@ -86,13 +86,13 @@ func (p *Plane) advance(g *group) bool {
 // schedule tries the groups that may now fit, highest priority first and then oldest, until none is due.
 func (p *Plane) schedule() {
 	for p.ctx.Err() == nil {
-		due := p.dueGroups()
-		if len(due) == 0 {
+		due := byUrgency{p.dueGroups(), p.Order}
+		if len(due.groups) == 0 {
 			return
 		}
 		heap.Init(&due)
-		for len(due) > 0 && p.ctx.Err() == nil {
-			if g := due[0]; p.advance(g) && p.tryFront(g) && p.advance(g) {
+		for len(due.groups) > 0 && p.ctx.Err() == nil {
+			if g := due.groups[0]; p.advance(g) && p.tryFront(g) && p.advance(g) {
 				heap.Fix(&due, 0)
 			} else {
 				heap.Pop(&due)
@@ -101,8 +101,8 @@ func (p *Plane) schedule() {
 	}
 }
 
-func (p *Plane) dueGroups() byUrgency {
-	var due byUrgency
+func (p *Plane) dueGroups() []*group {
+	var due []*group
 	empty := 0
 	for _, g := range p.queue.listed {
 		switch {
@@ -151,24 +151,28 @@ func (p *Plane) bind(pod *cluster.Pod, node *cluster.Node) {
 }
 
 // byUrgency is a heap of groups that have pods, by their front pod.
-type byUrgency []*group
-
-func (h byUrgency) Len() int      { return len(h) }
-func (h byUrgency) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-
-func (h byUrgency) Less(i, j int) bool {
-	if h[i].early != h[j].early {
-		return h[i].early
-	}
-	a, b := h[i].pods[0], h[j].pods[0]
-	return cmp.Or(cmp.Compare(b.Shape.Priority, a.Shape.Priority), cmp.Compare(createdAt(a), createdAt(b)), cluster.BySerial(a, b)) < 0
+type byUrgency struct {
+	groups []*group
+	order  func(a, b *cluster.Pod) int
 }
 
-func (h *byUrgency) Push(g any) { *h = append(*h, g.(*group)) }
+func (h *byUrgency) Len() int      { return len(h.groups) }
+func (h *byUrgency) Swap(i, j int) { h.groups[i], h.groups[j] = h.groups[j], h.groups[i] }
+
+func (h *byUrgency) Less(i, j int) bool {
+	a, b := h.groups[i].pods[0], h.groups[j].pods[0]
+	order := cmp.Or(cmp.Compare(b.Shape.Priority, a.Shape.Priority), cmp.Compare(createdAt(a), createdAt(b)))
+	if order == 0 && h.order != nil {
+		order = h.order(a, b)
+	}
+	return cmp.Or(order, cluster.BySerial(a, b)) < 0
+}
+
+func (h *byUrgency) Push(g any) { h.groups = append(h.groups, g.(*group)) }
 
 func (h *byUrgency) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
+	last := h.groups[len(h.groups)-1]
+	h.groups = h.groups[:len(h.groups)-1]
 	return last
 }
 

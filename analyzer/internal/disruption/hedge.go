@@ -1,0 +1,110 @@
+package disruption
+
+import (
+	"cmp"
+	"hash/fnv"
+	"math/rand/v2"
+	"slices"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/control"
+	"headroom/analyzer/internal/scheduler"
+)
+
+const (
+	mostReplays = 16
+	// replayWork bounds the replays of a large change, in pods times nodes. It always gets one.
+	replayWork = 50_000
+)
+
+// hedged makes a change that displaces the pods of some nodes. Where that goes well with little room to spare, it
+// also tries other orders and tie-breaks, as a real cluster would choose them, and doubts an answer that rests on luck.
+func hedged[T any](p *control.Plane, nodes []*cluster.Node, change func() (T, *Aftermath)) T {
+	c, contest := p.Cluster, contestOf(nodes)
+	start, firstNew := c.Mark(), len(c.Pods)
+	p.Scheduler.Contest = contest
+	result, aftermath := change()
+	p.Scheduler.Contest = nil
+	if !contest.Close || aftermath.Severity > Reduced {
+		return result
+	}
+	c.Undo(start)
+	var unlucky *cluster.Pod
+	for i := 0; unlucky == nil && i < min(mostReplays, max(1, replayWork/(contest.Pods*len(c.Nodes)))); i++ {
+		p.Scheduler.Ties, p.Order = rand.New(rand.NewPCG(uint64(i), 0)), arrivalOrder(i)
+		_, other := change()
+		unlucky = other.worstOff(firstNew)
+		c.Undo(start)
+	}
+	p.Scheduler.Ties, p.Order = nil, nil
+	result, aftermath = change()
+	if unlucky != nil {
+		aftermath.doubt(unlucky, cluster.Doubt{Code: cluster.Tight})
+	}
+	return result
+}
+
+func contestOf(nodes []*cluster.Node) *scheduler.Contest {
+	contest := &scheduler.Contest{Demand: cluster.NoAmounts()}
+	for _, node := range nodes {
+		for _, pod := range node.Pods {
+			if control := pod.Workload().Control; control != cluster.PerNode && control != cluster.Static {
+				contest.Pods++
+				contest.Demand.Add(pod.Shape.Requests, 1)
+			}
+		}
+	}
+	return contest
+}
+
+// arrivalOrder puts the pods with the most cpu last, when room is scarcest; then those with the most memory; then any.
+func arrivalOrder(attempt int) func(a, b *cluster.Pod) int {
+	key := func(pod *cluster.Pod) int64 {
+		if attempt <= int(cluster.Memory) {
+			return pod.Shape.Requests[attempt]
+		}
+		// The place in the cluster, unlike the name, is the same in an anonymized snapshot.
+		hash, serial := fnv.New32a(), pod.Serial()
+		_, _ = hash.Write([]byte{byte(serial), byte(attempt), byte(serial >> 8), byte(serial >> 16)})
+		return int64(hash.Sum32())
+	}
+	return func(a, b *cluster.Pod) int { return cmp.Compare(key(a), key(b)) }
+}
+
+// worstOff returns a pod that makes the change degraded or worse, or the one that it stands for, or nil.
+// Pods from firstNew on do not outlast the change.
+func (a *Aftermath) worstOff(firstNew int) *cluster.Pod {
+	for i := range a.Fates {
+		pod := a.Fates[i].Pod
+		for pod != nil && pod.Serial() >= firstNew {
+			pod = pod.Birth.Replaces
+		}
+		if a.Fates[i].Severity > Reduced && pod != nil {
+			return pod
+		}
+	}
+	return nil
+}
+
+func (a *Aftermath) doubt(pod *cluster.Pod, doubt cluster.Doubt) {
+	a.Doubts = append(a.Doubts, control.Event{Kind: control.Doubted, Workload: pod.Workload(), Pod: pod, Doubt: doubt})
+	if at := slices.IndexFunc(a.Fates, func(fate Fate) bool { return fate.Pod == pod }); at >= 0 {
+		a.Fates[at].Doubts = append(a.Fates[at].Doubts, doubt)
+	}
+}
+
+// HedgedDrain is Drain, with a doubt where another order of the same evictions would go worse.
+func HedgedDrain(p *control.Plane, nodes []*cluster.Node, options DrainOptions) *Drained {
+	return hedged(p, nodes, func() (*Drained, *Aftermath) {
+		drained := Drain(p, nodes, options)
+		return drained, &drained.Aftermath
+	})
+}
+
+// HedgedOutage is Outage, with a doubt where another order of the same replacements would go worse.
+func (s *Survey) HedgedOutage(p *control.Plane, nodes []*cluster.Node, brief bool) *Outage {
+	return hedged(p, nodes, func() (*Outage, *Aftermath) {
+		outage := s.Outage(p, nodes, brief)
+		return outage, &outage.Aftermath
+	})
+}
