@@ -36,6 +36,11 @@ func Audit(ctx context.Context, snapshot *loader.Snapshot, opts AuditOptions) (*
 	for _, warning := range exam.warnings {
 		s.warn(warning)
 	}
+	explained, err := explainOf(s, ExplainOptions{})
+	if err != nil {
+		return nil, err
+	}
+	result.Pods = explained.Pods
 	result.Header = s.header("Audit")
 	return result, nil
 }

@@ -23,6 +23,8 @@ type AuditResult struct {
 	// Outages fails each node and each zone, and Drains drains each node.
 	Outages Sweep `json:"outages"`
 	Drains  Sweep `json:"drains"`
+	// Pods are those that wait for a node, as in ExplainResult.
+	Pods []PodExplanation `json:"pods"`
 }
 
 // Sweep is some scenarios, worst first, and the judgement of them all.

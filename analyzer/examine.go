@@ -26,17 +26,13 @@ func examine(s *session) (*examination, error) {
 		return nil, err
 	}
 	e.warnings = later.warnings
-	e.report = findings.Find(s.controlPlane(), findings.Sweeps{
+	e.report = findings.Find(s.controlPlane(), later.controlPlane(), findings.Sweeps{
 		NodeLosses: e.losses(later, "node"), ZoneLosses: e.losses(later, "zone"), Holds: e.holds(),
 	})
 	return e, s.ctx.Err()
 }
 
 func (e *examination) losses(s *session, by string) []findings.Loss {
-	// The nodes that a snapshot lacks may have the room, and the quorum.
-	if findings.HasGap(s.cluster, findings.MissingNodes) || findings.HasGap(s.cluster, findings.MaskedLabels) {
-		return nil
-	}
 	var losses []findings.Loss
 	for i := range e.outages.Scenarios {
 		if scenario := &e.outages.Scenarios[i]; scenario.By == by {

@@ -17,7 +17,7 @@ func auditDocument(result *analyzer.AuditResult) *render.Document {
 	doc.Sections = slices.Concat(
 		[]render.Section{prioritySection(result), glanceSection(result), findingSection(result.Findings)},
 		auditCapacitySections(result),
-		[]render.Section{failureSection(&result.Outages), maintenanceSection(&result.Drains)},
+		[]render.Section{failureSection(&result.Outages), maintenanceSection(&result.Drains), waitingSection(result.Pods)},
 	)
 	return doc
 }
@@ -83,6 +83,14 @@ func maintenanceSection(drains *analyzer.Sweep) render.Section {
 			asDetail(renamed(setbackTable("", scenarios), "drain-setbacks", "What holds or harms a drain")),
 		},
 	}
+}
+
+func waitingSection(pods []analyzer.PodExplanation) render.Section {
+	groups := pendingGroups(pods)
+	overview := pendingTable(groups)
+	overview.Empty = "No pod in the snapshot is waiting for a node."
+	fixes := renamed(fixTable(groups), "fixes", "What would let them run")
+	return render.Section{Title: "Pending pods", Tables: []render.Table{overview, fixes}}
 }
 
 // verdictKey explains the verdicts that occur.

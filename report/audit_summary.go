@@ -1,8 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"headroom/analyzer"
 	"headroom/report/internal/render"
@@ -29,10 +32,10 @@ func auditHeadline(result *analyzer.AuditResult) (string, render.Tone) {
 	verified := result.Outages.Verified && result.Drains.Verified
 	headline, tone := "No fault found"+asFarAsShown(verified), render.Good
 	if len(counts) > 0 {
-		headline += ", only " + counts[0]
+		headline += " (only " + counts[0] + ")"
 	}
 	if harmful := !harmless(result.Outages.Verdict) || !harmless(result.Drains.Verdict); harmful {
-		headline, tone = headline+"; but the cluster cannot do without every node", render.Caution
+		headline, tone = headline+", but some failures or drains would do harm", render.Caution
 	} else if !verified {
 		tone = render.Caution
 	}
@@ -60,13 +63,48 @@ func auditSummary(result *analyzer.AuditResult) []string {
 	}
 	lines := []string{
 		"Room: " + roomLine(result),
-		"Failures: " + hedged(&result.Outages, survivalOutcome(result.Outages.Scenarios)),
+		"Failures: " + hedged(&result.Outages, lossOutcome(result.Outages.Scenarios)),
 		"Maintenance: " + hedged(&result.Drains, drainEachOutcome(result.Drains.Scenarios, "node")),
 	}
-	if pending := result.Pending; pending.Pods > 0 {
-		lines = append(lines, "Waiting: "+counted(pending.Pods, "pod has", "pods have")+" no node, and "+agreeing(pending.Pods, "asks", "ask")+" for "+demandText(pending.Requests)+".")
+	stuck := 0
+	for i := range result.Pods {
+		if result.Pods[i].State == analyzer.Stuck {
+			stuck++
+		}
+	}
+	if stuck > 0 {
+		lines = append(lines, "Waiting: "+counted(stuck, "pod finds", "pods find")+" no node, and cannot start.")
 	}
 	return lines
+}
+
+// lossOutcome is "7 of 9 nodes and any one of the 3 zones can be lost without harm".
+func lossOutcome(scenarios []analyzer.Scenario) string {
+	tried, survived := map[string]int{}, map[string]int{}
+	for i := range scenarios {
+		if tried[scenarios[i].By]++; harmless(scenarios[i].Verdict) {
+			survived[scenarios[i].By]++
+		}
+	}
+	var can, cannot []string
+	for _, by := range slices.Sorted(maps.Keys(tried)) {
+		switch survived[by] {
+		case 0:
+			cannot = append(cannot, by)
+		case tried[by]:
+			can = append(can, "any one "+by)
+		default:
+			can = append(can, number(survived[by])+" of "+plural(tried[by], by))
+		}
+	}
+	if len(can) == 0 {
+		return "no " + cmp.Or(strings.Join(cannot, " or "), "node") + " can be lost without harm"
+	}
+	outcome := sentenceList(can) + " can be lost without harm"
+	if len(cannot) > 0 {
+		outcome += ", but no " + cannot[0]
+	}
+	return outcome
 }
 
 func roomLine(result *analyzer.AuditResult) string {

@@ -28,6 +28,14 @@ func HasGap(c *cluster.Cluster, code string) bool {
 	return false
 }
 
+// lacksNodes is also true where a pod that could run anywhere is ready on a node that the snapshot does not have.
+// A deleted node leaves only pods that are unready, terminating or its own.
+func lacksNodes(c *cluster.Cluster) bool {
+	return HasGap(c, MissingNodes) || !c.AssumeComplete && slices.ContainsFunc(c.Pods, func(pod *cluster.Pod) bool {
+		return pod.Node == nil && pod.NodeName() != "" && pod.Active() && pod.Ready && !belongsToNode(pod.Workload())
+	})
+}
+
 // evidence reports whether a snapshot has all of some kind of fact about a namespace, or with "" about the cluster.
 type evidence func(c *cluster.Cluster, namespace string) bool
 
@@ -99,7 +107,8 @@ func hasAny[K loader.Kind](c *cluster.Cluster) bool {
 }
 
 // lacks names the kinds of fact that the snapshot does not hold, for the namespaces in which it has pods.
-func lacks(c *cluster.Cluster) []string {
+func (in *inspection) lacks() []string {
+	c := in.cluster
 	var inUse []string
 	for _, w := range c.Workloads {
 		if len(w.Pods) > 0 && (len(inUse) == 0 || inUse[len(inUse)-1] != w.Namespace) {
@@ -125,7 +134,7 @@ func lacks(c *cluster.Cluster) []string {
 	case c.Listed:
 		names = append(names, "pod specs")
 	}
-	if HasGap(c, MissingNodes) {
+	if in.lacksNodes {
 		names = append(names, "some nodes")
 	}
 	note("disruption budgets", budgets)

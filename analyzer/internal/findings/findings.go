@@ -51,9 +51,11 @@ type Report struct {
 	cluster *cluster.Cluster
 }
 
-// Find applies every rule to the cluster as it stands, and leaves it so.
-func Find(plane *control.Plane, sweeps Sweeps) *Report {
-	in := newInspection(plane, sweeps)
+// Find applies every rule, and leaves both planes as they were. The first has the cluster as it stands.
+// The second has it once work in progress has finished, for the rules that a rollout would set off.
+func Find(plane, settled *control.Plane, sweeps Sweeps) *Report {
+	in := &inspection{plane: plane, settled: settled, cluster: plane.Cluster, sweeps: sweeps, workloads: runningWorkloads(plane.Cluster)}
+	in.lacksNodes = lacksNodes(in.cluster)
 	for i := range Rules {
 		in.rule = &Rules[i]
 		first := len(in.found)
@@ -62,7 +64,7 @@ func Find(plane *control.Plane, sweeps Sweeps) *Report {
 		slices.SortStableFunc(in.found[first:], func(a, b Finding) int { return cmp.Compare(b.Pods, a.Pods) })
 	}
 	slices.SortStableFunc(in.found, func(a, b Finding) int { return cmp.Compare(b.Severity, a.Severity) })
-	return &Report{Findings: in.found, Lacks: lacks(in.cluster), cluster: in.cluster}
+	return &Report{Findings: in.found, Lacks: in.lacks(), cluster: in.cluster}
 }
 
 // merged keeps the worst of one rule's findings about an object, such as a CronJob's runs, and adds up their pods.
@@ -91,9 +93,10 @@ func (r *Report) CouldShow(finding *Finding) bool {
 
 // inspection is one pass of the rules over a cluster.
 type inspection struct {
-	plane   *control.Plane
-	cluster *cluster.Cluster
-	sweeps  Sweeps
+	plane, settled *control.Plane
+	cluster        *cluster.Cluster
+	sweeps         Sweeps
+	lacksNodes     bool
 	// workloads are those with a pod that is bound and active, less the ones that belong to their node.
 	workloads []workload
 
@@ -101,8 +104,23 @@ type inspection struct {
 	found []Finding
 }
 
-func newInspection(plane *control.Plane, sweeps Sweeps) *inspection {
-	return &inspection{plane: plane, cluster: plane.Cluster, sweeps: sweeps, workloads: runningWorkloads(plane.Cluster)}
+// onceSettled makes a check look at the cluster once work in progress has finished. It gets no workloads.
+func onceSettled(check func(*inspection)) func(*inspection) {
+	return func(in *inspection) {
+		later := *in
+		later.plane, later.cluster, later.workloads = in.settled, in.settled.Cluster, nil
+		check(&later)
+		in.found = later.found
+	}
+}
+
+// ifNodesKnown runs a check only where the snapshot has every node, with its true labels: another node might have the room.
+func ifNodesKnown(check func(*inspection)) func(*inspection) {
+	return func(in *inspection) {
+		if !in.lacksNodes && trueLabels(in.cluster, "") {
+			check(in)
+		}
+	}
 }
 
 // report adds a finding of the present rule. The result is valid until the next.

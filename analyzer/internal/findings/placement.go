@@ -13,9 +13,6 @@ import (
 
 // stuckIfEvicted deletes a pod of each kind, and sees whether its replacement gets a node, its own included.
 func stuckIfEvicted(in *inspection) {
-	if HasGap(in.cluster, MissingNodes) || !trueLabels(in.cluster, "") {
-		return
-	}
 	for _, w := range in.workloads {
 		if !w.replicated() && (w.Control != cluster.Recreated || w.Guessed) {
 			continue
@@ -74,7 +71,10 @@ func (in *inspection) restart(pod *cluster.Pod) (obstacle, fix string) {
 	since := len(p.Events)
 	p.Delete(pod, cluster.Evicted)
 	p.Settle()
-	if slices.ContainsFunc(p.Events[since:], func(event control.Event) bool { return event.Kind == control.Doubted }) {
+	// Where a Pending pod takes the place, the lack of room is that pod's finding.
+	if slices.ContainsFunc(p.Events[since:], func(event control.Event) bool {
+		return event.Kind == control.Doubted || event.Kind == control.Bound && event.Workload != w
+	}) {
 		return "", ""
 	}
 	switch next := pod.Latest(); {
@@ -166,9 +166,6 @@ func podsOffTheirNamespace(in *inspection) {
 
 // pendingPods passes over a pod that the scheduler has yet to try, or that waits at a gate on purpose.
 func pendingPods(in *inspection) {
-	if HasGap(in.cluster, MissingNodes) || !trueLabels(in.cluster, "") {
-		return
-	}
 	for _, w := range in.cluster.Workloads {
 		var stuck []*cluster.Pod
 		homeless := map[*cluster.Shape]bool{}
@@ -189,8 +186,12 @@ func pendingPods(in *inspection) {
 		if len(stuck) == 0 {
 			continue
 		}
-		in.report(ObjectOf(w), len(stuck), "%s no node: %s",
-			counted(len(stuck), "Pending pod")+agreeing(len(stuck), " finds", " find"), withoutPreemption(in.plane.Scheduler.Message(stuck[0]))).
-			fix("See what would let it start with: headroom explain --pod %s", stuck[0].Key())
+		finding := in.report(ObjectOf(w), len(stuck), "%s no node: %s",
+			counted(len(stuck), "Pending pod")+agreeing(len(stuck), " finds", " find"), withoutPreemption(in.plane.Scheduler.Message(stuck[0])))
+		if stuck[0].Record != nil {
+			finding.fix("See what would let it start with: headroom explain --pod %s", stuck[0].Key())
+		} else {
+			finding.fix("The pod is yet to be created: give it the label, toleration, volume or room that it will need.")
+		}
 	}
 }

@@ -121,6 +121,6 @@ func blockedDrains(in *inspection) {
 		}
 		first := holds[object][0]
 		in.report(object, pods, "A drain of %s never gets past it: %s", someOf(nodes), sentence(first.Message)).
-			fix("See what it waits for with: headroom drain --node %s", first.Node)
+			fix("See what it waits for with: headroom drain --node %s", first.Node).lowerIf(len(in.cluster.Nodes) == 1, Info)
 	}
 }
