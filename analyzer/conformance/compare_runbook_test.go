@@ -19,18 +19,18 @@ type stepOutcome struct {
 	Pending, Running map[string]int
 }
 
-// compareRunbook rehearses the whole runbook from the first snapshot. It also rehearses each step alone from the
-// snapshot before it, where the ties of earlier steps play no part.
-func compareRunbook(t *testing.T, r *recording) {
+// compareEachStep rehearses each step alone from the snapshot before it, where the ties of earlier steps
+// play no part. It returns the real outcomes.
+func compareEachStep(t *testing.T, r *recording, subject string) (actual []stepOutcome) {
 	t.Helper()
-	var actual []stepOutcome
 	for i, s := range r.Steps {
 		actual = append(actual, realStep(s, load(t, r.dumpAfter(t, i+1))))
-		compareSteps(t, r, "runbook step", i, actual[i:])
+		compareSteps(t, r, subject, i, actual[i:])
 	}
-	compareSteps(t, r, "whole runbook", 0, actual)
+	return actual
 }
 
+// compareSteps rehearses a run of steps from the snapshot before the first.
 func compareSteps(t *testing.T, r *recording, subject string, first int, actual []stepOutcome) {
 	t.Helper()
 	before := string(r.dumpAfter(t, first))

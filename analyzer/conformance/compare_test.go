@@ -35,8 +35,11 @@ func compare(t *testing.T, r *recording) {
 		compareProbes(t, r)
 	case len(r.Drained) > 0:
 		compareDrain(t, r)
+	case len(r.Plan) > 0:
+		checkPlan(t, r)
+		compareEachStep(t, r, "plan command")
 	default:
-		compareRunbook(t, r)
+		compareSteps(t, r, "whole runbook", 0, compareEachStep(t, r, "runbook step"))
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -23,6 +24,12 @@ import (
 
 // patience bounds every wait for the control plane. It is generous because it only ends a failed run.
 const patience = 4 * time.Minute
+
+var (
+	workloadControllers = []string{"deployment", "replicaset", "statefulset", "daemonset", "job", "garbagecollector", "taint-eviction-controller"}
+	// bookkeepers create and delete no pod.
+	bookkeepers = []string{"disruption", "resourcequota", "persistentvolume-binder"}
+)
 
 // unusedAPIs are switched off, which shortens the start.
 var unusedAPIs = []string{"autoscaling/v1", "autoscaling/v2", "certificates.k8s.io/v1", "rbac.authorization.k8s.io/v1"}
@@ -40,6 +47,7 @@ type controlPlane struct {
 	version                     string
 	minor                       int
 	agents                      *agents
+	stopControllers             func()
 }
 
 func startControlPlane(t *testing.T) *controlPlane {
@@ -52,7 +60,7 @@ func startControlPlane(t *testing.T) *controlPlane {
 	}
 	c := &controlPlane{t: t, ctx: ctx, bin: os.Getenv(binariesVariable), dir: t.TempDir(), token: rand.Text()}
 	c.startAPIServer()
-	c.startControllers()
+	c.startControllers(slices.Concat(workloadControllers, bookkeepers))
 	c.startScheduler()
 	c.agents = startAgents(c)
 	return c
@@ -104,13 +112,12 @@ func (c *controlPlane) componentFlags() (url string, flags []string) {
 	}
 }
 
-func (c *controlPlane) startControllers() {
+func (c *controlPlane) startControllers(controllers []string) {
 	url, flags := c.componentFlags()
 	c.controllerURL = url
-	c.start("kube-controller-manager", append(flags, "--kubeconfig="+c.path("kubeconfig"), "--leader-elect=false",
+	c.stopControllers = c.start("kube-controller-manager", append(flags, "--kubeconfig="+c.path("kubeconfig"), "--leader-elect=false",
 		"--kube-api-qps=500", "--kube-api-burst=500", "--pvclaimbinder-sync-period=2s",
-		"--controllers=deployment,replicaset,statefulset,daemonset,job,disruption,resourcequota,"+
-			"persistentvolume-binder,garbagecollector,taint-eviction-controller")...)
+		"--controllers="+strings.Join(controllers, ","))...)
 }
 
 func (c *controlPlane) startScheduler() {
@@ -122,24 +129,28 @@ func (c *controlPlane) startScheduler() {
 	c.start("kube-scheduler", append(flags, "--config="+config, "-v=2", "--vmodule=schedule_one=10,eventhandlers=3")...)
 }
 
-// start runs a program until the test ends. Its output goes to NAME.log.
-func (c *controlPlane) start(program string, args ...string) {
+// start runs a program until it is stopped or the test ends. Its output goes to NAME.log.
+func (c *controlPlane) start(program string, args ...string) (stop func()) {
 	log, err := os.Create(c.path(program + ".log"))
 	c.must(err)
-	cmd := c.command(c.ctx, program, args...)
+	ctx, cancel := context.WithCancel(c.ctx)
+	cmd := c.command(ctx, program, args...)
 	cmd.Stdout, cmd.Stderr = log, log
 	c.must(cmd.Start())
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		if err := cmd.Wait(); c.ctx.Err() == nil {
+		if err := cmd.Wait(); ctx.Err() == nil {
 			c.t.Errorf("%s ended early: %v\n%s", program, err, c.logEnd(program))
 		}
 	}()
-	c.t.Cleanup(func() {
+	stop = func() {
+		cancel()
 		<-ended
 		log.Close()
-	})
+	}
+	c.t.Cleanup(stop)
+	return stop
 }
 
 func (c *controlPlane) logEnd(program string) []byte {

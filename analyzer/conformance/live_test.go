@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"headroom/analyzer"
 )
 
 const (
@@ -18,7 +20,7 @@ const (
 	// seedsVariable is a range such as 21-40, in place of each live test's own.
 	seedsVariable = "HEADROOM_SEEDS"
 
-	probesPerCluster   = 200
+	probesPerCluster   = 270
 	drainsPerCluster   = 5
 	runbooksPerCluster = 4
 	stepsPerRunbook    = 6
@@ -53,9 +55,10 @@ func keep(c *controlPlane, name string, snapshot []byte, r *recording) {
 }
 
 func TestLivePods(t *testing.T) {
-	eachSeed(t, 14, func(_ *testing.T, c *controlPlane, seed uint64) {
+	eachSeed(t, 10, func(_ *testing.T, c *controlPlane, seed uint64) {
 		g := newGenerator(c, seed, 1)
 		g.populate(c, pick(g, 1.5, 2.5, 3.5))
+		c.holdStill()
 		for part, left := 1, probesPerCluster; left > 0; part++ {
 			snapshot, r := c.dump(), &recording{}
 			for unchanged := true; unchanged && left > 0; left-- {
@@ -64,7 +67,7 @@ func TestLivePods(t *testing.T) {
 				r.Probes = append(r.Probes, answer)
 			}
 			keep(c, fmt.Sprintf("pods-%d-%d", seed, part), snapshot, r)
-			c.settle()
+			c.awaitRest()
 		}
 	})
 }
@@ -98,5 +101,37 @@ func TestLiveRunbooks(t *testing.T) {
 			keep(c, fmt.Sprintf("runbook-%d-%d", seed, i+1), snapshot, r)
 			snapshot = r.Steps[len(r.Steps)-1].after
 		}
+	})
+}
+
+// TestLivePlans upgrades each cluster by its plan, and then shrinks it.
+func TestLivePlans(t *testing.T) {
+	var share tightShare
+	t.Cleanup(func() {
+		if tight, drains := share.tight.Load(), share.drains.Load(); 5*tight > drains {
+			t.Errorf("%d of %d steps are marked tight: more than one in five, so the mark says little", tight, drains)
+		}
+	})
+	eachSeed(t, 10, func(t *testing.T, c *controlPlane, seed uint64) {
+		t.Helper()
+		g := newGenerator(c, 3000+seed, 0.3)
+		g.populate(c, pick(g, 1.5, 2))
+		carryOut := func(name string, snapshot []byte, plan *analyzer.Plan) {
+			if r := c.runPlan(plan); len(r.Plan) > 0 {
+				share.add(r.Plan)
+				keep(c, fmt.Sprintf("%s-%d", name, seed), snapshot, r)
+			}
+		}
+
+		snapshot := c.dump()
+		upgrade, err := analyzer.PlanUpgrade(t.Context(), load(t, snapshot),
+			analyzer.UpgradeOptions{Options: complete, MaxUnavailable: pick(g, "1", "2", "50%")})
+		check(t, err)
+		carryOut("upgrade", snapshot, &upgrade.Plan)
+
+		snapshot = c.dump()
+		shrink, err := analyzer.PlanShrink(t.Context(), load(t, snapshot), analyzer.ShrinkOptions{Options: complete})
+		check(t, err)
+		carryOut("shrink", snapshot, &shrink.Plan)
 	})
 }

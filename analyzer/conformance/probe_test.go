@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"io"
@@ -16,14 +17,34 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
+// holdStill leaves no Pending pod and no controller to make one, so that the scheduler works on probes alone.
+func (c *controlPlane) holdStill() {
+	c.t.Helper()
+	c.stopControllers()
+	c.startControllers(bookkeepers)
+	for _, pod := range c.agents.currentPods() {
+		// Nothing is left to remove a Job's finalizer.
+		if len(pod.Finalizers) > 0 {
+			c.must(c.patch(podPath(keyOf(pod)), `{"metadata": {"finalizers": null}}`))
+		}
+		if pod.Spec.NodeName == "" {
+			c.must(c.deletePodNow(keyOf(pod)))
+		}
+	}
+	c.awaitControllers()
+}
+
 // probe creates a pod, reads the scheduler's first attempt from its log, and deletes the pod again.
-// It also reports whether the cluster is as it was: a pod may preempt, bind a claim, or let a Pending pod in.
+// It also reports whether the cluster is as it was: a pod may preempt, or bind a claim.
 func (c *controlPlane) probe(pod *corev1.Pod) (answer probe, unchanged bool) {
 	c.t.Helper()
 	manifest, err := json.Marshal(pod)
 	c.must(err)
 	answer.Manifest = manifest
-	placements, charged := c.placements(), c.quotaUsage(pod.Namespace)
+	var charged []corev1.ResourceList
+	if pod.Namespace == meteredNamespace {
+		charged = c.quotaUsage(pod.Namespace)
+	}
 	log := c.tailSchedulerLog()
 	defer log.file.Close()
 
@@ -41,27 +62,24 @@ func (c *controlPlane) probe(pod *corev1.Pod) (answer probe, unchanged bool) {
 		return ended
 	})
 	if pod.Spec.PriorityClassName != "" && len(answer.Feasible) == 0 {
-		c.settle()
+		c.awaitRest()
 		answer.Victims = victimsOf(log.entries(), key)
 	}
 
-	// A Pending pod that the probe let in may have preempted it already.
-	if err := c.deletePodNow(key); !apierrors.IsNotFound(err) {
-		c.must(err)
-	}
+	c.must(c.deletePodNow(key))
 	c.await("the scheduler to forget "+key, func() bool {
 		return c.agents.pod(pod) == nil && slices.ContainsFunc(log.entries(), func(entry logEntry) bool {
 			return entry.fields["pod"] == key && strings.HasPrefix(entry.message, "Delete event for") &&
 				(len(answer.Feasible) == 0 || entry.message == "Delete event for scheduled pod")
 		})
 	})
-	// The probe's coming or going may have woken a Pending pod.
-	c.await("the scheduler to be idle", func() bool { return c.idle(c.schedulerURL, schedulerBusy) })
 	claims := slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil })
-	if len(answer.Victims) > 0 || claims && len(answer.Feasible) > 0 || !maps.Equal(placements, c.placements()) {
+	if len(answer.Victims) > 0 || claims && len(answer.Feasible) > 0 {
 		return answer, false
 	}
-	c.await("the quota to release "+key, func() bool { return equality.Semantic.DeepEqual(charged, c.quotaUsage(pod.Namespace)) })
+	c.await("the quota to release "+key, func() bool {
+		return charged == nil || equality.Semantic.DeepEqual(charged, c.quotaUsage(pod.Namespace))
+	})
 	return answer, true
 }
 
@@ -99,7 +117,7 @@ func (p *probe) readAttempt(entries []logEntry, key string) (ended bool, err err
 }
 
 // victimsOf returns the pods preempted on the first node chosen. The scheduler may try the pod again before it
-// has noted the nomination, or lose the room to a victim's replacement, and then preempts again.
+// has noted the nomination, and then preempts again.
 func victimsOf(entries []logEntry, key string) (victims []string) {
 	node := ""
 	for _, entry := range entries {
@@ -111,15 +129,6 @@ func victimsOf(entries []logEntry, key string) (victims []string) {
 	}
 	slices.Sort(victims)
 	return slices.Compact(victims)
-}
-
-// placements gives each pod's node, or the node that it was nominated for.
-func (c *controlPlane) placements() map[string]string {
-	nodes := map[string]string{}
-	for _, pod := range c.agents.currentPods() {
-		nodes[keyOf(pod)] = pod.Spec.NodeName + "/" + pod.Status.NominatedNodeName
-	}
-	return nodes
 }
 
 func (c *controlPlane) quotaUsage(namespace string) (usage []corev1.ResourceList) {
@@ -135,7 +144,9 @@ func (c *controlPlane) quotaUsage(namespace string) (usage []corev1.ResourceList
 type logTail struct {
 	c    *controlPlane
 	file *os.File
-	text []byte
+	// rest is the start of a line that is still being written.
+	rest []byte
+	read []logEntry
 }
 
 type logEntry struct {
@@ -156,11 +167,14 @@ func (c *controlPlane) tailSchedulerLog() *logTail {
 	return &logTail{c: c, file: file}
 }
 
-func (l *logTail) entries() (entries []logEntry) {
+func (l *logTail) entries() []logEntry {
 	more, err := io.ReadAll(l.file)
 	l.c.must(err)
-	l.text = append(l.text, more...)
-	for _, line := range logLine.FindAllStringSubmatch(string(l.text), -1) {
+	l.rest = append(l.rest, more...)
+	end := bytes.LastIndexByte(l.rest, '\n') + 1
+	lines := string(l.rest[:end])
+	l.rest = l.rest[end:]
+	for _, line := range logLine.FindAllStringSubmatch(lines, -1) {
 		entry := logEntry{message: line[1], fields: map[string]string{}}
 		for _, field := range logField.FindAllStringSubmatch(line[2], -1) {
 			entry.fields[field[1]] = field[2]
@@ -168,7 +182,7 @@ func (l *logTail) entries() (entries []logEntry) {
 				entry.fields[field[1]] = unquoted
 			}
 		}
-		entries = append(entries, entry)
+		l.read = append(l.read, entry)
 	}
-	return entries
+	return l.read
 }

@@ -20,13 +20,15 @@ const (
 )
 
 // recording is what real Kubernetes did with one snapshot. On disk it is a folder: the snapshot,
-// the answers, and a snapshot after each step. It has probes, a drain or a runbook.
+// the answers, and a snapshot after each step. It has probes, a drain, a runbook or a plan.
 type recording struct {
 	Kubernetes string  `json:"kubernetes"`
 	Probes     []probe `json:"probes,omitempty"`
 	// Drained is set where the only step drains these nodes with all of kubectl's override flags.
 	Drained []string `json:"drained,omitempty"`
 	Steps   []step   `json:"steps,omitempty"`
+	// Plan is set where the steps are a plan's.
+	Plan []planStep `json:"plan,omitempty"`
 
 	dir string
 }
