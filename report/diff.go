@@ -18,10 +18,13 @@ func diffDocument(result *analyzer.DiffResult) *render.Document {
 	}
 	for _, fact := range snapshotFacts(result.Old, "") {
 		if fact.Label != madeBy {
-			doc.Facts = append(doc.Facts, render.Fact{Label: "Old: " + fact.Label, Value: fact.Value})
+			doc.Facts = append(doc.Facts, render.Fact{Label: fact.Label + " (old)", Value: fact.Value})
 		}
 	}
 	doc.Sections = []render.Section{sectionOf(findingChangeTable(findings)), sectionOf(nodeChangeTable(nodes, slices.Contains(result.By, "node")))}
+	for i := range doc.Sections {
+		doc.Sections[i].Summary = true
+	}
 	doc.MainTable = "nodes"
 	for _, by := range result.By {
 		if by == "node" {

@@ -110,8 +110,8 @@ func (o *output) write(ctx context.Context, result analyzer.Result, progress *pr
 	if len(o.files) > 0 && !o.cmd.Flags().Changed("output") {
 		opts.Format = report.Headline
 	}
-	// A table shows the warnings itself; twice on one screen, or in one log, is noise.
-	if shown := opts.Format == report.Table || opts.Format == report.Wide; !shown || !o.app.outputsMeet {
+	// Text shows the warnings itself; twice on one screen, or in one log, is noise.
+	if !slices.Contains([]report.Format{report.Table, report.Wide, report.Markdown}, opts.Format) || !o.app.outputsMeet {
 		o.warn(result.Head().Warnings)
 	}
 	buffered := bufio.NewWriter(interruptible{ctx, o.app.out})

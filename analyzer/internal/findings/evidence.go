@@ -77,7 +77,7 @@ func volumes(c *cluster.Cluster, namespace string) bool {
 }
 
 func everyVolume(c *cluster.Cluster, _ string) bool {
-	return c.Claims.Complete("") && c.Volumes.Complete("") || !slices.ContainsFunc(c.Pods, func(pod *cluster.Pod) bool { return mountsClaims(pod.Shape) })
+	return !slices.ContainsFunc(c.Pods, func(pod *cluster.Pod) bool { return mountsClaims(pod.Shape) && !volumes(c, pod.Shape.Namespace) })
 }
 
 func mountsClaims(shape *cluster.Shape) bool {
