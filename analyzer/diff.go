@@ -50,6 +50,11 @@ func Diff(ctx context.Context, older, newer *loader.Snapshot, opts DiffOptions) 
 	result.NotCompared = pair.notCompared()
 	result.Old, result.Header = before.header("").Snapshot, after.header("Diff")
 	result.Warnings = diffWarnings(result, before.warnings, after.warnings)
+	if !pair.shareANode() {
+		result.Warnings = append(result.Warnings, Warning{
+			Code: "no-common-node", Message: "The snapshots have no node in common: they may be of different clusters.",
+		})
+	}
 
 	was, err := examine(before)
 	if err != nil {

@@ -54,6 +54,10 @@ func (p *comparison) nodeChanges(withRequests bool) []Change {
 	return append([]Change{}, slices.Concat(removed, added, changed)...)
 }
 
+func (p *comparison) shareANode() bool {
+	return slices.ContainsFunc(p.before.Nodes, func(node *cluster.Node) bool { return p.after.Node(node.Name) != nil })
+}
+
 // taintsByKey leaves out those that only repeat the node's status.
 func taintsByKey(node *cluster.Node) map[string]string {
 	taints := map[string]string{}

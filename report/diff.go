@@ -93,10 +93,6 @@ func diffHeadline(result *analyzer.DiffResult) string {
 }
 
 func diffSummary(result *analyzer.DiffResult) []string {
-	requested := "Requested"
-	if len(result.NotCompared) > 0 {
-		requested += " by the pods compared"
-	}
 	var lines []string
 	if from, to := result.Old.TakenAt, result.Snapshot.TakenAt; !from.IsZero() && !to.IsZero() {
 		lines = append(lines, "From "+moment(from)+" to "+moment(to)+".")
@@ -107,13 +103,22 @@ func diffSummary(result *analyzer.DiffResult) []string {
 	if was, is := result.Old.OpenShift, result.Snapshot.OpenShift; was != is && was != "" && is != "" {
 		lines = append(lines, "OpenShift: "+was+" → "+is+".")
 	}
-	lines = append(lines,
-		"Allocatable: "+movements(result.Before.Allocatable, result.After.Allocatable, cpu, memory)+".",
-		requested+": "+movements(result.Before.Requests, result.After.Requests, cpu, memory)+".")
+	lines = append(lines, "Allocatable: "+movements(result.Before.Allocatable, result.After.Allocatable, cpu, memory)+".", requestMovements(result))
 	if was, is := result.Before.Pending, result.After.Pending; was != is {
 		lines = append(lines, "Pending pods: "+number(was)+" → "+number(is)+".")
 	}
 	return lines
+}
+
+func requestMovements(result *analyzer.DiffResult) string {
+	before, after := result.Before.Requests, result.After.Requests
+	switch {
+	case len(result.NotCompared) == 0:
+		return "Requested: " + movements(before, after, cpu, memory) + "."
+	case before[podSlots]+after[podSlots] == 0:
+		return "Requests cannot be compared: no namespace with pods is whole in both snapshots."
+	}
+	return "Requested by the pods compared: " + movements(before, after, cpu, memory) + "."
 }
 
 // movements is "8 → 12 cores (+4), 32 GiB (no change)".
