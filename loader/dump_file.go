@@ -225,6 +225,8 @@ func (f *dumpFile) Keep(record decode.Record, listed bool) error {
 	case !own:
 		f.clues.skip(record.Skipped)
 		return nil
+	case record.Pod == nil:
+		return f.loading.count(0, pack.RoomFor(record))
 	}
 	if record.Pod != nil {
 		return f.loading.count(1, 0)

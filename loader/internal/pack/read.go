@@ -74,6 +74,15 @@ func (h *header) decode(text []byte, decoder *decode.Decoder) error {
 	return decode.Explain(json.Unmarshal(text, h, decoder.Options()))
 }
 
+// RoomFor is about how much memory one of the pack's own items takes, once it is read.
+func RoomFor(record decode.Record) int {
+	const perItem, perNode = 512, 64
+	if image, ok := record.Object.(*pulledImage); ok {
+		return perItem + perNode*len(image.Nodes)
+	}
+	return perItem
+}
+
 // Reader follows one file, which may prove to be a pack. Its zero value is ready for use.
 type Reader struct {
 	// Records has one for each pack in the file.
