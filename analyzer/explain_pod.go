@@ -137,7 +137,7 @@ func (e *explainer) failures(d *scheduler.Diagnosis, entry scheduler.NodeDiagnos
 	return failures
 }
 
-// causes puts first the reasons that alone stand in the way on most nodes.
+// causes puts first the reasons that alone stand in the way on most nodes, and last those of dead nodes.
 func (e *explainer) causes(d *scheduler.Diagnosis) []Cause {
 	var tallies [64]struct {
 		nodes, only, rules int
@@ -170,8 +170,9 @@ func (e *explainer) causes(d *scheduler.Diagnosis) []Cause {
 			causes = append(causes, Cause{failure, t.nodes, t.only, t.nearest.Node.Name, t.rules == 0})
 		}
 	}
+	dead := func(cause Cause) int { return oneIf(e.cluster.Node(cause.Nearest).Dead()) }
 	slices.SortStableFunc(causes, func(a, b Cause) int {
-		return cmp.Or(b.Only-a.Only, oneIf(b.Matching)-oneIf(a.Matching), b.Nodes-a.Nodes)
+		return cmp.Or(dead(a)-dead(b), b.Only-a.Only, oneIf(b.Matching)-oneIf(a.Matching), b.Nodes-a.Nodes)
 	})
 	return causes
 }

@@ -13,7 +13,7 @@ import (
 func (s *search) uncordon(node *cluster.Node) step {
 	return step{
 		summary: "uncordon " + node.Name, cost: slight,
-		command: kubectl("uncordon", node.Name), act: func() { s.plane.Cordon(node, false) },
+		commands: []string{kubectl("uncordon", node.Name)}, act: func() { s.plane.Cordon(node, false) },
 	}
 }
 
@@ -38,7 +38,7 @@ func (s *search) reserved(node *cluster.Node) bool {
 func (s *search) untaint(node *cluster.Node, taint corev1.Taint) step {
 	return step{
 		summary: "take the taint " + taint.ToString() + " off " + node.Name, cost: large,
-		command: kubectl("taint", "node", node.Name, taint.Key+":"+string(taint.Effect)+"-"),
+		commands: []string{kubectl("taint", "node", node.Name, taint.Key+":"+string(taint.Effect)+"-")},
 		act: func() {
 			s.plane.EditNode(node, func(object *corev1.Node) {
 				object.Spec.Taints = slices.DeleteFunc(object.Spec.Taints, func(other corev1.Taint) bool { return other.MatchTaint(&taint) })
@@ -86,7 +86,7 @@ func (s *search) relabel(node *cluster.Node) (step, bool) {
 	if overwrites {
 		arguments = append(arguments, "--overwrite")
 	}
-	return step{summary: "label " + node.Name + " " + strings.Join(words, " "), cost: cost, command: kubectl(arguments...), act: func() {
+	return step{summary: "label " + node.Name + " " + strings.Join(words, " "), cost: cost, commands: []string{kubectl(arguments...)}, act: func() {
 		s.plane.EditNode(node, func(object *corev1.Node) {
 			for _, word := range words {
 				if key, value, sets := strings.Cut(word, "="); sets {

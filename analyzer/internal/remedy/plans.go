@@ -134,8 +134,10 @@ func (s *search) withRoom(p plan, entry scheduler.NodeDiagnosis) []plan {
 		longer.add(lift, extra)
 		plans = append(plans, longer)
 	}
-	for _, mover := range s.movers(entry.Node) {
-		with("move", s.move(mover))
+	if len(p.steps) == 0 && !entry.Node.Cordoned() {
+		for _, mover := range s.movers(entry.Node) {
+			with("move", s.move(mover))
+		}
 	}
 	if one, found := s.fitting(entry.Node); found {
 		with("lower", s.lower(one))

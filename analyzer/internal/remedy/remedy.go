@@ -47,9 +47,9 @@ const (
 type step struct {
 	summary string
 	cost    int
-	// act changes the cluster as command does.
-	act     func()
-	command string
+	// act changes the cluster as the commands do.
+	act      func()
+	commands []string
 	// edit changes a spec, and says so in a patch.
 	edit func(*corev1.PodSpec, *patch)
 	// live is set for an edit that the API server allows on an existing pod.
@@ -132,9 +132,8 @@ func (s *search) try(p *plan) (Fix, bool) {
 			edits = append(edits, step)
 			continue
 		}
-		if step.act(); step.command != "" {
-			fix.Commands = append(fix.Commands, step.command)
-		}
+		step.act()
+		fix.Commands = append(fix.Commands, step.commands...)
 	}
 	fix.Summary = sentence(summaries)
 	if len(edits) > 0 {

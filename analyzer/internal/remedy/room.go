@@ -162,9 +162,17 @@ func (s *search) movers(node *cluster.Node) []*cluster.Pod {
 	return movers[:min(len(movers), mostMovers)]
 }
 
+// move cordons the node meanwhile, or the replacement could take the room back.
 func (s *search) move(pod *cluster.Pod) step {
+	node := pod.Node
 	return step{
-		summary: "delete " + pod.Key() + " from " + pod.Node.Name + ", so that it restarts on another node", cost: modest, harmless: true,
-		command: kubectl("delete", "pod", pod.Name, "-n", pod.Shape.Namespace), act: func() { s.plane.Delete(pod, cluster.Deleted) },
+		summary: "move " + pod.Key() + " off " + node.Name, cost: modest, harmless: true,
+		commands: []string{kubectl("cordon", node.Name), kubectl("delete", "pod", pod.Name, "-n", pod.Shape.Namespace), kubectl("uncordon", node.Name)},
+		act: func() {
+			s.plane.Cordon(node, true)
+			s.plane.Delete(pod, cluster.Deleted)
+			s.plane.Settle()
+			s.plane.Cordon(node, false)
+		},
 	}
 }
