@@ -31,6 +31,9 @@ func Explain(ctx context.Context, snapshot *loader.Snapshot, opts ExplainOptions
 	if err != nil {
 		return nil, err
 	}
+	// Pods that steps leave Pending are what this answer is about.
+	s.doubts = slices.DeleteFunc(s.doubts, func(d cluster.Doubt) bool { return d.Code == cluster.HarmfulSteps })
+	s.warnings = slices.DeleteFunc(s.warnings, func(w Warning) bool { return w.Code == string(cluster.HarmfulSteps) })
 	result, err := explainOf(s, opts)
 	if err != nil {
 		return nil, err

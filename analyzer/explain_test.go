@@ -266,7 +266,7 @@ func TestEveryFixWorksWhenRehearsed(t *testing.T) {
 	for name, story := range fixStories {
 		clusters[name] = story.cluster
 	}
-	for seed := range uint64(25) {
+	for seed := range uint64(80) {
 		clusters[fmt.Sprint("seed ", seed)] = partsOf(f.Random(seed, 6))
 	}
 	rehearsed := 0

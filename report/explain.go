@@ -94,7 +94,9 @@ func explainHeadline(result *analyzer.ExplainResult, groups []pendingGroup) (str
 		{analyzer.Stuck, "is stuck", "are stuck"}, {analyzer.FitsNow, "would fit now", "would fit now"},
 		{analyzer.FitsSoon, "gets one soon", "get one soon"}, {analyzer.Superseded, "goes with a rollout", "go with a rollout"},
 	} {
-		if n := states[c.state]; n == len(result.Pods) {
+		if n := states[c.state]; n == len(result.Pods) && n == 2 {
+			clauses = append(clauses, "both "+c.many)
+		} else if n == len(result.Pods) {
 			clauses = append(clauses, "all "+c.many)
 		} else if n > 0 {
 			clauses = append(clauses, counted(n, c.one, c.many))
