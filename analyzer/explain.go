@@ -104,7 +104,7 @@ func (e *explainer) explainWaiting() {
 		case !pod.Waiting():
 			x.State = Superseded
 		case x.Feasible > 0:
-			if key := likenessOf(pod); !outrun[key] {
+			if key := e.likenessOf(pod); !outrun[key] {
 				outrun[key] = true
 				delete(e.known, key)
 			}
@@ -130,7 +130,7 @@ func (e *explainer) findFixes() {
 			if x.State != Stuck {
 				continue
 			}
-			key := subject{pod.Workload(), likenessOf(pod)}
+			key := subject{pod.Workload(), e.likenessOf(pod)}
 			if found[key] == nil && len(found) < mostSearches && !(firstRound && begun[key.workload]) && e.ctx.Err() == nil {
 				begun[key.workload], found[key] = true, []Fix{}
 				for _, fix := range remedy.Find(e.controlPlane(), pod) {
@@ -191,7 +191,7 @@ func (e *explainer) ordered() []PodExplanation {
 	ordered, firsts := make([]PodExplanation, 0, len(e.pods)), map[kind]string{}
 	for _, i := range e.order() {
 		x := e.explanations[i]
-		key := kind{likenessOf(e.pods[i]), x.Feasible > 0}
+		key := kind{e.likenessOf(e.pods[i]), x.Feasible > 0}
 		if x.SameAs = firsts[key]; x.SameAs == "" {
 			firsts[key] = x.Name
 		} else if len(e.pods)*len(e.cluster.Nodes) > mostNodeEntries {

@@ -3,6 +3,7 @@ package analyzer
 import (
 	"cmp"
 	"math/bits"
+	"reflect"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,6 +21,8 @@ type explainer struct {
 	pods         []*cluster.Pod
 	explanations []PodExplanation
 	known        map[podLikeness]PodExplanation
+	// standIns maps each shape to the first that no filter could tell from it.
+	standIns map[*cluster.Shape]*cluster.Shape
 	// nodeLimit is how many nodes each explanation lists.
 	nodeLimit int
 	doubts    []doubt
@@ -34,8 +37,8 @@ type podLikeness struct {
 	alone *cluster.Pod
 }
 
-func likenessOf(pod *cluster.Pod) podLikeness {
-	key := podLikeness{shape: pod.Shape, pin: pod.Pin()}
+func (e *explainer) likenessOf(pod *cluster.Pod) podLikeness {
+	key := podLikeness{shape: e.standIns[pod.Shape], pin: pod.Pin()}
 	ownClaim := slices.ContainsFunc(pod.Shape.Object.Spec.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil })
 	if ownClaim || pod.Record != nil && pod.Record.NominatedNode != "" {
 		key.alone = pod
@@ -44,19 +47,37 @@ func likenessOf(pod *cluster.Pod) podLikeness {
 }
 
 func newExplainer(s *session, pods []*cluster.Pod) *explainer {
-	kinds := map[podLikeness]bool{}
-	for _, pod := range pods {
-		kinds[likenessOf(pod)] = true
-	}
-	return &explainer{
+	e := &explainer{
 		session: s, pods: pods, explanations: make([]PodExplanation, len(pods)),
-		known: map[podLikeness]PodExplanation{}, nodeLimit: max(1, mostNodeEntries/len(kinds)),
+		known: map[podLikeness]PodExplanation{}, standIns: map[*cluster.Shape]*cluster.Shape{},
 	}
+	kinds, latest := map[podLikeness]bool{}, map[*cluster.Revision]*cluster.Shape{}
+	for _, pod := range pods {
+		// The pods of a StatefulSet or an indexed Job often differ only in their labels.
+		if shape := pod.Shape; e.standIns[shape] == nil {
+			if e.standIns[shape] = shape; !labelsMatter(s.cluster, shape) {
+				if other := latest[pod.Revision]; other != nil && reflect.DeepEqual(&other.Object.Spec, &shape.Object.Spec) {
+					e.standIns[shape] = other
+				}
+				latest[pod.Revision] = e.standIns[shape]
+			}
+		}
+		kinds[e.likenessOf(pod)] = true
+	}
+	e.nodeLimit = max(1, mostNodeEntries/len(kinds))
+	return e
+}
+
+// labelsMatter reports whether a spread or an affinity, the pod's own or another's, reads its labels.
+func labelsMatter(c *cluster.Cluster, shape *cluster.Shape) bool {
+	matter := len(shape.Object.Spec.TopologySpreadConstraints)+len(c.TermsOf(shape)) > 0
+	c.VisitTermsAbout(shape, func(*cluster.Term) { matter = true })
+	return matter
 }
 
 // explain says how every node looks to a pod now. It takes the pod to be stuck.
 func (e *explainer) explain(pod *cluster.Pod) PodExplanation {
-	key, w := likenessOf(pod), pod.Workload()
+	key, w := e.likenessOf(pod), pod.Workload()
 	x, known := e.known[key]
 	if !known && e.ctx.Err() == nil {
 		d := e.controlPlane().Scheduler.Diagnose(pod, e.diagnosis)
@@ -95,7 +116,10 @@ func (e *explainer) nearestNodes(d *scheduler.Diagnosis) []NodeExplanation {
 		if a.Stops == 0 {
 			return cmp.Compare(scores[b.Node], scores[a.Node])
 		}
-		return cmp.Compare(min(1, d.Room(b.Node)), min(1, d.Room(a.Node)))
+		if a.Stops&scheduler.ForRoom == 0 {
+			return 0
+		}
+		return cmp.Compare(d.Room(b.Node), d.Room(a.Node))
 	}
 	nodes := []NodeExplanation{}
 	for _, entry := range firstFew(d.Nodes, e.nodeLimit, nearer) {

@@ -248,6 +248,21 @@ func TestALargeExplanationListsNodesOnce(t *testing.T) {
 	}
 }
 
+func TestPodsAreAlikeUnlessARuleReadsTheirLabels(t *testing.T) {
+	set := f.StatefulSet(f.Pod("db").Requests("cpu=5"), "", "", "")
+	for i, pod := range set.Pods {
+		pod.Label(fmt.Sprint("index=", i))
+	}
+	set.Pods[2].Label("app=shunned")
+	var got []string
+	for _, x := range mustExplain(t, "", f.Node("a"), set, f.Pod("guard").Avoids("shunned", corev1.LabelHostname).On("a")).Pods {
+		got = append(got, fmt.Sprintf("%q %d", x.SameAs, len(x.Causes)))
+	}
+	if diff := cmp.Diff([]string{`"" 1`, `"db-0" 1`, `"" 2`}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestFirstFewIsTheHeadOfAStableSort(t *testing.T) {
 	words := strings.Fields("ccc a bb dd e fff g hh i")
 	byLength := func(a, b string) int { return len(a) - len(b) }
