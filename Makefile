@@ -7,7 +7,7 @@ VERSION := $(shell sed -n 's/^[[:space:]]*version = "\(.*\)"/\1/p' cmd/headroom/
 COMMIT := $(shell git describe --always --dirty --abbrev=12 --exclude '*' 2>/dev/null)
 BUILD = CGO_ENABLED=0 $(GO) build -trimpath -buildvcs=false -ldflags '-s -w -X main.commit=$(COMMIT)'
 
-.PHONY: build test conformance lint demo dist fuzz clean
+.PHONY: build test bench conformance lint demo dist fuzz clean
 
 build:
 	$(BUILD) -o bin/headroom ./cmd/headroom
@@ -22,6 +22,10 @@ conformance:
 
 lint:
 	$(GOLANGCI_LINT) run ./...
+
+# Every speed target, beside wc, jq and gzip. BENCHFLAGS='-nodes 500 -rows json,pack' runs less, and -h lists the flags.
+bench: build
+	$(GO) run ./cmd/bench $(BENCHFLAGS)
 
 # The main job, on the built-in cluster.
 demo: build

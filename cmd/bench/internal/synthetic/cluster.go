@@ -70,8 +70,10 @@ var (
 const (
 	mebibyte    = 1 << 20
 	podsPerNode = 110
-	// fewestNodes has each pool in each zone.
-	fewestNodes = 12
+	// FewestNodes has each pool in each zone.
+	FewestNodes = 12
+	// FirstNode names a node that every cluster has.
+	FirstNode = "worker-00000"
 )
 
 type node struct {
@@ -90,8 +92,8 @@ func New(spec Spec) (*Cluster, error) {
 	switch {
 	case !slices.Contains(Shapes, spec.Shape):
 		return nil, fmt.Errorf("no shape is called %q: choose one of %v", spec.Shape, Shapes)
-	case spec.Nodes < fewestNodes:
-		return nil, fmt.Errorf("a cluster needs at least %d nodes, to have each pool in each zone", fewestNodes)
+	case spec.Nodes < FewestNodes:
+		return nil, fmt.Errorf("a cluster needs at least %d nodes, to have each pool in each zone", FewestNodes)
 	case spec.Pods < 8*spec.Nodes || spec.Pods > 60*spec.Nodes:
 		return nil, fmt.Errorf("%d nodes need from %d to %d pods", spec.Nodes, 8*spec.Nodes, 60*spec.Nodes)
 	}
@@ -116,6 +118,3 @@ func (c *Cluster) Requested() map[string]Requests {
 	}
 	return totals
 }
-
-// FirstNode names a node that every cluster has.
-func (c *Cluster) FirstNode() string { return c.nodes[0].name }

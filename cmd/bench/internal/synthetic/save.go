@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -112,20 +114,20 @@ func (c *Cluster) nodeObjects() iter.Seq[*corev1.Node] {
 func (c *Cluster) namespaces() iter.Seq2[*corev1.Namespace, []*workload] {
 	return func(yield func(*corev1.Namespace, []*workload) bool) {
 		random := rand.New(rand.NewPCG(c.spec.Seed, 2))
-		for rest := c.workloads; len(rest) > 0; {
-			name, count := rest[0].namespace, 1
-			for count < len(rest) && rest[count].namespace == name {
-				count++
-			}
+		// Without the two empty ones, a must-gather would look partial.
+		byName := map[string][]*workload{metav1.NamespaceDefault: nil, metav1.NamespacePublic: nil}
+		for _, w := range c.workloads {
+			byName[w.namespace] = append(byName[w.namespace], w)
+		}
+		for _, name := range slices.Sorted(maps.Keys(byName)) {
 			namespace := &corev1.Namespace{
 				TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"}, ObjectMeta: stored(random, "", name),
 				Status: corev1.NamespaceStatus{Phase: corev1.NamespaceActive},
 			}
 			namespace.Labels = map[string]string{corev1.LabelMetadataName: name}
-			if !yield(namespace, rest[:count]) {
+			if !yield(namespace, byName[name]) {
 				return
 			}
-			rest = rest[count:]
 		}
 	}
 }

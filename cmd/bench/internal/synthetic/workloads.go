@@ -134,7 +134,7 @@ func (c *Cluster) drawService(random *rand.Rand) *workload {
 		w.kind, w.replicas = statefulSet, min(w.replicas, 9)
 	}
 	if w.onePerNode || w.pool != "" {
-		w.replicas = min(w.replicas, len(c.nodes)/fewestNodes)
+		w.replicas = min(w.replicas, len(c.nodes)/FewestNodes)
 	}
 	return w
 }
