@@ -117,7 +117,8 @@ func (e *explainer) explainWaiting() {
 
 // findFixes takes one pod of each workload before a second of any, since a large answer has time only for some.
 func (e *explainer) findFixes() {
-	const mostSearches = 200
+	// Every trial looks through all the shapes that wait, so the more there are, the fewer get one.
+	mostSearches := min(200, max(20, 200_000/len(e.standIns)))
 	type subject struct {
 		workload *cluster.Workload
 		podLikeness
@@ -131,7 +132,7 @@ func (e *explainer) findFixes() {
 				continue
 			}
 			key := subject{pod.Workload(), e.likenessOf(pod)}
-			if found[key] == nil && len(found) < mostSearches && !(firstRound && begun[key.workload]) && e.ctx.Err() == nil {
+			if found[key] == nil && len(found) < mostSearches && (!firstRound || !begun[key.workload]) && e.ctx.Err() == nil {
 				begun[key.workload], found[key] = true, []Fix{}
 				for _, fix := range remedy.Find(e.controlPlane(), pod) {
 					found[key] = append(found[key], Fix{fix.Summary, append([]string{}, fix.Commands...), fix.Starts, fix.Node, fix.Preempts})

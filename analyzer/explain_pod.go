@@ -173,11 +173,12 @@ func (e *explainer) causes(d *scheduler.Diagnosis) []Cause {
 		for left := entry.Stops; left != 0; left &= left - 1 {
 			stop, t := left&-left, &tallies[bits.TrailingZeros64(uint64(left))]
 			nearer := t.nodes == 0 || rules < t.rules
-			if stop&scheduler.ForRoom == 0 {
+			switch {
+			case stop&scheduler.ForRoom == 0:
 				nearer = nearer || distance(entry.Stops) < distance(t.nearest.Stops)
-			} else if t.nodes == 0 {
+			case t.nodes == 0:
 				t.lacking = d.Lacking(stop)
-			} else if rules == t.rules {
+			case rules == t.rules:
 				nearer = entry.Node.Free(t.lacking) > t.nearest.Node.Free(t.lacking)
 			}
 			if t.nodes, t.only = t.nodes+1, t.only+oneIf(entry.Stops == stop); nearer {

@@ -166,11 +166,11 @@ func TestDrainEachSaysWhatHoldsEachNode(t *testing.T) {
 	}
 	var got []string
 	for _, s := range result.Scenarios {
-		line := fmt.Sprint(s.Name, " ", s.Verdict, " ", s.NeededFlags)
+		words := []string{s.Name, string(s.Verdict), fmt.Sprint(s.NeededFlags)}
 		for _, setback := range s.Setbacks {
-			line += " " + setback.Name + ":" + setback.WaitsFor
+			words = append(words, setback.Name+":"+setback.WaitsFor)
 		}
-		got = append(got, line)
+		got = append(got, strings.Join(words, " "))
 	}
 	want := []string{"c blocked [] ledger-v1-0:default/ledger", "b degraded [--force] debug:", "x safe []", "a safe [--delete-emptydir-data]"}
 	if diff := cmp.Diff(want, got); diff != "" {

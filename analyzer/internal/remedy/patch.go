@@ -94,12 +94,12 @@ var plainWord = regexp.MustCompile(`^[\w./=:,-]+$`)
 
 // kubectl writes a command for a POSIX shell. A name from a snapshot stays one word, whatever it holds.
 func kubectl(arguments ...string) string {
-	line := "kubectl"
+	words := []string{"kubectl"}
 	for _, word := range arguments {
 		if !plainWord.MatchString(word) {
 			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
-		line += " " + word
+		words = append(words, word)
 	}
-	return line
+	return strings.Join(words, " ")
 }
