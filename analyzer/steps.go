@@ -26,16 +26,19 @@ func parseSteps(options Options) ([]parsedStep, error) {
 	const mostListed = 10
 	steps := make([]parsedStep, len(options.Steps))
 	var problems []string
-	context := ""
+	context, changed := "", false
 	for i := range steps {
 		step := &steps[i]
 		step.Step = options.Steps[i]
 		step.command, step.unknown = kubectl.Parse(step.Step)
-		if named := step.command.Context; context == "" {
+		switch named := step.command.Context; {
+		case step.command.ReadOnly() || named == context:
+		case context == "" && !(step.command.Switches && changed):
 			context = named
-		} else if named != "" && named != context {
-			step.unknown = fmt.Errorf("it is for the context %.64q and an earlier step is for %.64q, but a snapshot is one cluster", named, context)
+		case named != "":
+			step.unknown = fmt.Errorf("it is for the context %.64q and an earlier step is for another, but a snapshot is one cluster", named)
 		}
+		changed = changed || !step.command.ReadOnly()
 		if step.unknown != nil && !options.SkipUnknown {
 			problems = append(problems, fmt.Sprintf("%s: %.120s: %v", step.place(), step.Text, step.unknown))
 		}

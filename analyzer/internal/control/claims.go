@@ -1,6 +1,7 @@
 package control
 
 import (
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -35,12 +36,33 @@ func (p *Plane) releaseClaims(pod *cluster.Pod) {
 	for _, claim := range take(p.Cluster, &p.doomedClaims) {
 		p.DeleteClaim(claim.Namespace, claim.Name)
 	}
+	if claimsGoWith(pod) {
+		for _, template := range statefulSpec(pod.Workload()).VolumeClaimTemplates {
+			p.DeleteClaim(pod.Shape.Namespace, template.Name+"-"+pod.Name)
+		}
+	}
 	volumes := pod.Shape.Object.Spec.Volumes
 	for i := range volumes {
 		if volumes[i].Ephemeral != nil {
 			p.DeleteClaim(pod.Shape.Namespace, pod.ClaimName(&volumes[i]))
 		}
 	}
+}
+
+// claimsGoWith reports whether a StatefulSet's retention policy deletes the claims of a pod that has gone.
+func claimsGoWith(pod *cluster.Pod) bool {
+	w := pod.Workload()
+	if w.Control != cluster.Stateful {
+		return false
+	}
+	policy := statefulSpec(w).PersistentVolumeClaimRetentionPolicy
+	switch {
+	case policy == nil:
+		return false
+	case w.Deleted:
+		return policy.WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType
+	}
+	return policy.WhenScaled == appsv1.DeletePersistentVolumeClaimRetentionPolicyType && pod.Ordinal() >= firstOrdinal(w)+w.Replicas
 }
 
 // DeleteClaim deletes a claim and releases its volume. One that a pod still mounts is only marked.

@@ -22,13 +22,17 @@ func statefulSpec(w *cluster.Workload) *appsv1.StatefulSetSpec {
 	return &appsv1.StatefulSetSpec{}
 }
 
+func firstOrdinal(w *cluster.Workload) int {
+	if ordinals := statefulSpec(w).Ordinals; ordinals != nil {
+		return int(ordinals.Start)
+	}
+	return 0
+}
+
 // slotsOf returns the wanted slots by ordinal, and the pods past them, highest first.
 // A slot that the snapshot should have a pod for, and has not, is left out.
 func slotsOf(w *cluster.Workload) (wanted []slot, surplus []*cluster.Pod) {
-	first := 0
-	if ordinals := statefulSpec(w).Ordinals; ordinals != nil {
-		first = int(ordinals.Start)
-	}
+	first := firstOrdinal(w)
 	var had []slot
 	for _, pod := range w.Pods {
 		switch ordinal := pod.Ordinal(); {
@@ -70,7 +74,6 @@ func unnumbered(slots []slot) int {
 func (p *Plane) keepOrdinals(w *cluster.Workload) {
 	ordered := statefulSpec(w).PodManagementPolicy != appsv1.ParallelPodManagement
 	wanted, surplus := slotsOf(w)
-	steady := true
 	for _, slot := range wanted {
 		switch {
 		case slot.pod == nil:
@@ -84,7 +87,7 @@ func (p *Plane) keepOrdinals(w *cluster.Workload) {
 		case slot.pod.Healthy():
 			continue
 		}
-		if steady = false; ordered {
+		if ordered {
 			return
 		}
 	}
@@ -96,9 +99,12 @@ func (p *Plane) keepOrdinals(w *cluster.Workload) {
 			return
 		}
 	}
+	// An update goes down from the highest ordinal, and waits at the first pod that is not ready.
 	for _, slot := range slices.Backward(wanted) {
-		if steady && outdated(slot.pod) {
+		if slot.pod != nil && slot.pod.Active() && outdated(slot.pod) {
 			p.Delete(slot.pod, cluster.Retired)
+		}
+		if slot.pod == nil || !slot.pod.Healthy() {
 			return
 		}
 	}

@@ -94,6 +94,15 @@ func (p *Plane) SetTemplate(w *cluster.Workload, template *corev1.PodTemplateSpe
 	p.touch(w)
 }
 
+// ReturnTo makes an earlier revision of a Deployment its current one. The pods that it still has stay.
+func (p *Plane) ReturnTo(revision *cluster.Revision) {
+	c, w := p.Cluster, revision.Workload
+	others := slices.DeleteFunc(slices.Clone(w.Revisions), func(other *cluster.Revision) bool { return other == revision })
+	cluster.Set(c, &w.Revisions, append(others, revision))
+	cluster.Set(c, &w.Current, revision)
+	p.Scale(w, w.Replicas)
+}
+
 func (p *Plane) daemonRuleFor(w *cluster.Workload) *daemonRule {
 	if w.Control != cluster.PerNode || w.Current == nil {
 		return nil

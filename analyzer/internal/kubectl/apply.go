@@ -17,9 +17,10 @@ import (
 
 // submission is "apply -f", "create -f" or "replace -f".
 type submission struct {
-	verb      string
-	files     string
-	manifests []loader.Manifest
+	verb        string
+	files       string
+	manifests   []loader.Manifest
+	savesConfig bool
 	// serverSide and forcesConflicts are apply's.
 	serverSide, forcesConflicts bool
 }
@@ -41,7 +42,8 @@ type history struct {
 func submit(in *invocation) (action, error) {
 	s := &submission{verb: in.verb, manifests: in.manifests}
 	in.takeFiles()
-	in.ignoreSwitches("validate", "record", "save-config", "wait", "show-managed-fields")
+	in.ignoreSwitches("validate", "record", "wait", "show-managed-fields")
+	in.BoolVar(&s.savesConfig, "save-config", false, "")
 	in.ignore("timeout")
 	if in.verb == "apply" {
 		in.BoolVar(&s.serverSide, "server-side", false, "")
@@ -96,8 +98,8 @@ func (s *submission) submit(r *run, manifest loader.Manifest) error {
 		return err
 	}
 	o := &object{kind: k, namespace: namespace, name: manifest.Name}
-	if o.name == "" && s.verb != "create" {
-		return refusef("error: from %s: cannot use generate name with %s", s.source(manifest), s.verb)
+	if o.name == "" && s.verb != "create" && manifest.Object != nil {
+		return refusef("error: from %s: cannot use generate name with %s", manifest.Object.GetGenerateName(), s.verb)
 	}
 	if k.shelf == nil || manifest.Object == nil {
 		return s.submitUnkept(r, o)
@@ -124,7 +126,7 @@ func (s *submission) submit(r *run, manifest loader.Manifest) error {
 
 func (s *submission) remember(r *run, o *object, manifest loader.Manifest, wanted metav1.Object) {
 	record := history{manifest: manifest.Object}
-	if s.verb == "apply" {
+	if s.verb == "apply" || s.savesConfig {
 		record.applied = wanted
 	}
 	if w := r.cluster.Workload(o.namespace, o.kind.name, o.name); w != nil {

@@ -14,8 +14,9 @@ import (
 
 // Command is a step that is understood.
 type Command struct {
-	// Context is the cluster that its flags name, if any.
-	Context string
+	// Context is the cluster that it names, if any. Switches is set where it makes that the one for later steps.
+	Context  string
+	Switches bool
 	// act is nil for a step that only reads.
 	act action
 	// needsServer is false for a step that works while the control plane is down.
@@ -32,19 +33,12 @@ type action func(*run) error
 // any other error means that the line is not understood. With no action, the line only reads.
 type verb func(*invocation) (action, error)
 
-// refusalError is kubectl's or the API server's own message.
-type refusalError string
-
-func (r refusalError) Error() string { return string(r) }
-
-func refusef(format string, args ...any) error { return refusalError(fmt.Sprintf(format, args...)) }
-
 var clientVerbs = map[string]verb{
 	"cordon": cordon, "uncordon": uncordon, "drain": drain, "taint": taint,
 	"label": label, "annotate": annotate, "delete": deleteObjects,
 	"apply": submit, "create": submit, "replace": submit, "run": runPod, "scale": scale, "patch": patch,
 	"set resources": setResources, "set image": setImage, "set env": setEnv,
-	"rollout restart": rolloutRestart, "rollout pause": rolloutPause, "rollout resume": rolloutResume,
+	"rollout restart": rolloutRestart, "rollout pause": rolloutPause, "rollout resume": rolloutResume, "rollout undo": rolloutUndo,
 	"create namespace": createNamespace, "create ns": createNamespace,
 	"create deployment": createDeployment, "create deploy": createDeployment, "create job": createJob,
 	"create poddisruptionbudget": createBudget, "create pdb": createBudget,
@@ -52,8 +46,8 @@ var clientVerbs = map[string]verb{
 	"create quota": createQuota, "create resourcequota": createQuota,
 	"create configmap": createConfigMap, "create cm": createConfigMap,
 	"create secret generic": createSecret, "create secret tls": createSecret, "create secret docker-registry": createSecret,
-	"create serviceaccount": createUnkept("sa"), "create sa": createUnkept("sa"),
-	"new-project": newProject, "project": useProject, "config set-context": setContext,
+	"create serviceaccount": createUnkept("serviceaccount"), "create sa": createUnkept("serviceaccount"),
+	"new-project": newProject, "project": useProject, "config set-context": setContext, "config use-context": useContext,
 }
 
 var ownVerbs = map[string]verb{"add-node": addNode, "fail-node": failNode}
@@ -100,7 +94,8 @@ func Parse(step loader.Step) (Command, error) {
 	} else if err != nil || act == nil {
 		return Command{}, err
 	}
-	return Command{Context: in.context, needsServer: name != "fail-node" && name != "config set-context", act: func(r *run) error {
+	local := name == "fail-node" || strings.HasPrefix(name, "config ")
+	return Command{Context: in.target(), Switches: name == "config use-context", needsServer: !local, act: func(r *run) error {
 		if in.namespace != "" {
 			r.namespace, r.namespaceGiven = in.namespace, true
 		}
@@ -161,7 +156,7 @@ func splitVerb(words []string) (name string, rest []string) {
 func takesNextWord(flag string) bool {
 	name := strings.TrimLeft(flag, "-")
 	long := strings.HasPrefix(flag, "--")
-	return !strings.Contains(flag, "=") && (long || len(name) == 1) && !slices.Contains(switchesBeforeVerb, name)
+	return !strings.Contains(flag, "=") && (long || len(name) == 1 || name == "Rf") && !slices.Contains(switchesBeforeVerb, name)
 }
 
 // switchesBeforeVerb are the flags without a value that can stand before a command's last word.

@@ -1,9 +1,6 @@
 package kubectl
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"path"
 	"strings"
 
@@ -42,11 +39,8 @@ func (r *run) create(k *kind, generated metav1.Object, noun string) error {
 		generated.SetNamespace(r.namespace)
 	}
 	o := &object{kind: k, namespace: generated.GetNamespace(), name: generated.GetName()}
-	err := r.add(k, generated)
-	if refusal, ok := errors.AsType[*serverError](err); ok && noun != "" {
-		return refusef("error: failed to create %s: %s", noun, refusal.message)
-	} else if err != nil {
-		return err
+	if err := r.add(k, generated); err != nil {
+		return creationError(noun, err)
 	}
 	r.histories[o.key()] = history{}
 	if namespace := r.cluster.Namespaces.Get("", o.namespace); namespace != nil && namespace.Labels[enforcedSecurity] == "restricted" &&
@@ -55,6 +49,13 @@ func (r *run) create(k *kind, generated metav1.Object, noun string) error {
 	}
 	r.done(o, "created")
 	return nil
+}
+
+func creationError(noun string, err error) error {
+	if noun == "" {
+		return err
+	}
+	return reworded("failed to create "+noun+":", err)
 }
 
 func creating(k *kind, generated metav1.Object, noun string) action {
@@ -182,10 +183,10 @@ func createUnkept(spelling string, flags ...string) verb {
 		return func(r *run) error {
 			o := &object{kind: kindSpelled(spelling), namespace: r.namespace, name: name}
 			if _, made := r.histories[o.key()]; made {
-				return alreadyExists(o)
+				return creationError(spelling, alreadyExists(o))
 			}
 			if err := r.addUnkept(o); err != nil {
-				return err
+				return creationError(spelling, err)
 			}
 			r.done(o, "created")
 			return nil
@@ -198,56 +199,3 @@ var (
 	createSecret    = createUnkept("secret", "from-literal", "from-file", "from-env-file", "type", "cert", "key",
 		"docker-server", "docker-username", "docker-password", "docker-email")
 )
-
-// newProject is oc's. Only "oc adm new-project" takes a selector, and only "oc new-project" switches to the project.
-func newProject(in *invocation) (action, error) {
-	selector := in.String("node-selector", "", "")
-	in.ignore("display-name", "description", "admin")
-	name, err := in.parseName()
-	return func(r *run) error {
-		namespace := newNamespace(name)
-		if in.Changed("node-selector") {
-			namespace.Annotations = map[string]string{"openshift.io/node-selector": *selector}
-		}
-		if err := r.add(namespaces, namespace); err != nil {
-			return err
-		}
-		if in.administrative {
-			r.printf("Created project %s", name)
-			return nil
-		}
-		r.defaultNamespace = name
-		r.printf("Now using project %q.", name)
-		r.notef("Any quotas and limits that the cluster's project template adds are not counted.")
-		return nil
-	}, err
-}
-
-// useProject is "oc project NAME".
-func useProject(in *invocation) (action, error) {
-	in.ignoreSwitches("short,q")
-	args, err := in.parse()
-	if err != nil || len(args) == 0 {
-		return nil, err
-	}
-	return func(r *run) error {
-		if args[0] == "" || r.named(namespaces, "", args[0]) == nil {
-			return refusef("error: A project named %q does not exist.", args[0])
-		}
-		r.defaultNamespace = args[0]
-		r.printf("Now using project %q.", args[0])
-		return nil
-	}, nil
-}
-
-func setContext(in *invocation) (action, error) {
-	current := in.Bool("current", false, "")
-	if err := in.parseFlagsOnly(); err != nil || !*current || !in.Changed("namespace") || in.Changed("cluster") || in.Changed("server") {
-		return nil, fmt.Errorf("only %s --current --namespace NAME is understood", in.verb)
-	}
-	return func(r *run) error {
-		r.defaultNamespace = cmp.Or(in.namespace, metav1.NamespaceDefault)
-		r.printf("Context modified.")
-		return nil
-	}, nil
-}

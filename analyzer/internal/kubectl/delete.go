@@ -17,6 +17,8 @@ type deletion struct {
 	// atOnce removes a pod without waiting for its kubelet.
 	atOnce, wait bool
 	timeout      time.Duration
+	// quiet is set where finding nothing is not worth a line.
+	quiet bool
 }
 
 func deleteObjects(in *invocation) (action, error) {
@@ -41,6 +43,7 @@ func deleteObjects(in *invocation) (action, error) {
 	}
 	d.atOnce = *force && !*now
 	return func(r *run) error {
+		d.quiet = chosen.references[0].name != ""
 		d.run(r, chosen.find(r))
 		return nil
 	}, chosen.read(args, in.manifests)
@@ -51,7 +54,7 @@ func (d *deletion) run(r *run, found []*object) {
 		r.printf("Warning: Immediate deletion does not wait for confirmation that the running resource has been terminated. " +
 			"The resource may continue to run on the cluster indefinitely.")
 	}
-	if len(found) == 0 && r.OK {
+	if len(found) == 0 && r.OK && !d.quiet {
 		r.printf("No resources found")
 	}
 	var leaving []*cluster.Node

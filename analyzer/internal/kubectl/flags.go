@@ -43,6 +43,17 @@ func newInvocation(verb string, words []string, manifests []loader.Manifest) *in
 	return in
 }
 
+// target is what the flags say of which cluster is meant.
+func (in *invocation) target() string {
+	words := []string{in.context}
+	for _, name := range []string{"kubeconfig", "cluster", "server"} {
+		if in.Changed(name) {
+			words = append(words, in.Lookup(name).Value.String())
+		}
+	}
+	return strings.TrimSpace(strings.Join(words, " "))
+}
+
 // ignore declares flags that take a value and cannot change the result. Each is "name" or "name,shorthand".
 func (in *invocation) ignore(names ...string) {
 	for _, name := range names {

@@ -73,6 +73,8 @@ func likelyApplied(live metav1.Object) metav1.Object {
 	case *policyv1.PodDisruptionBudget, *corev1.ResourceQuota, *corev1.LimitRange:
 		clearServerFields(live)
 		return live
+	case *corev1.Namespace:
+		guess.SetAnnotations(live.Annotations)
 	case *appsv1.Deployment:
 		guess.(*appsv1.Deployment).Spec.Strategy = live.Spec.Strategy
 	case *appsv1.StatefulSet:
@@ -92,6 +94,7 @@ type decisive struct {
 	Placement corev1.PodSpec
 	Recreates bool
 	Limits    []string
+	Admission map[string]string
 	Budget    policyv1.PodDisruptionBudgetSpec
 	Quota     corev1.ResourceQuotaSpec
 }
@@ -107,6 +110,8 @@ func decisivePartOf(stored metav1.Object) decisive {
 	switch o := stored.(type) {
 	case *policyv1.PodDisruptionBudget:
 		part.Budget = o.Spec
+	case *corev1.Namespace:
+		part.Admission = o.Annotations
 	case *corev1.ResourceQuota:
 		part.Quota = o.Spec
 	case *appsv1.Deployment:

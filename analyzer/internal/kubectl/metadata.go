@@ -95,10 +95,6 @@ func (e *mapEdit) checkKeys(o *object, field string, normal func(string) string)
 	return nil
 }
 
-func invalid(o *object, reason string) error {
-	return refusef("The %s %q is invalid: %s", o.kind.name, o.name, reason)
-}
-
 func copyOf(stored metav1.Object) metav1.Object {
 	return stored.(runtime.Object).DeepCopyObject().(metav1.Object)
 }

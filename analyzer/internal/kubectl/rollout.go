@@ -1,6 +1,7 @@
 package kubectl
 
 import (
+	"fmt"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -70,4 +71,45 @@ func pausing(in *invocation, pause bool, doing, done, already string) (action, e
 		r.done(o, done)
 		return nil
 	}), nil
+}
+
+func rolloutUndo(in *invocation) (action, error) {
+	chosen, err := in.parseRollout()
+	if err != nil {
+		return nil, err
+	}
+	if other := chosen.otherThan(deployments); other != nil {
+		return nil, fmt.Errorf("snapshots keep no history of %s; apply the earlier manifest", other.plural())
+	}
+	return chosen.each(func(r *run, o *object) error {
+		if err := r.rollBack(o); err != nil {
+			return err
+		}
+		r.done(o, "rolled back")
+		return nil
+	}), nil
+}
+
+func (r *run) rollBack(o *object) error {
+	if !r.editable(o) {
+		return nil
+	}
+	w, count := o.workload, len(o.workload.Revisions)
+	switch {
+	case paused(o.stored):
+		return refusef("error: you cannot rollback a paused deployment; resume it first with 'kubectl rollout resume' and try again")
+	case count < 2 && replicaSets.shelf.complete(r.cluster, o.namespace):
+		return refusef("error: no rollout history found for deployment %q", o.name)
+	case count < 2 || w.Revisions[count-2].Template == nil:
+		r.cannotTell(o, "The snapshot lacks the earlier ReplicaSet of %s, so the step is passed over.", w.Key())
+		return nil
+	}
+	earlier, changed := w.Revisions[count-2], copyOf(o.stored).(*appsv1.Deployment)
+	earlier.Template.DeepCopyInto(&changed.Spec.Template)
+	delete(changed.Spec.Template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
+	r.checkOperator(o)
+	r.plane.SetObject(w, changed)
+	r.plane.ReturnTo(earlier)
+	r.steered = append(r.steered, w)
+	return nil
 }

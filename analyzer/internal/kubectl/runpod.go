@@ -2,7 +2,6 @@ package kubectl
 
 import (
 	"cmp"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -35,7 +34,7 @@ func runPod(in *invocation) (action, error) {
 		ObjectMeta: metav1.ObjectMeta{Name: args[0], Labels: map[string]string{"run": args[0]}},
 		Spec: corev1.PodSpec{
 			RestartPolicy: corev1.RestartPolicy(cmp.Or(*restart, "Always")),
-			Containers:    []corev1.Container{{Name: strings.ReplaceAll(args[0], ".", "-"), Image: *image}},
+			Containers:    []corev1.Container{{Name: args[0], Image: *image}},
 		},
 	}
 	if policy := pod.Spec.RestartPolicy; policy != corev1.RestartPolicyAlways && policy != corev1.RestartPolicyOnFailure && policy != corev1.RestartPolicyNever {

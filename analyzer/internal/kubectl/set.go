@@ -17,6 +17,8 @@ import (
 type templateEdit struct {
 	// done is kubectl's word for a change. It prints nothing where there is none.
 	done string
+	// field is its word for what it sets.
+	field string
 	// unseen is set for a change to fields that a snapshot does not keep.
 	unseen bool
 	edit   func(*corev1.PodSpec) error
@@ -51,7 +53,7 @@ func (e templateEdit) run(r *run, o *object) error {
 		return nil
 	}
 	if err := r.update(o, changed, true); err != nil {
-		return err
+		return reworded("failed to patch "+e.field+" update to pod template", err)
 	}
 	if e.unseen {
 		r.noteAssumedRollout(o)
@@ -87,7 +89,7 @@ func setResources(in *invocation) (action, error) {
 	if requestErr != nil || limitErr != nil {
 		return nil, errors.Join(requestErr, limitErr)
 	}
-	return templateEdit{done: "resource requirements updated", edit: func(spec *corev1.PodSpec) error {
+	return templateEdit{field: "resources", done: "resource requirements updated", edit: func(spec *corev1.PodSpec) error {
 		containers := matchingContainers(spec, *pattern)
 		for _, container := range containers {
 			overlay(&container.Resources.Requests, requests)
@@ -146,7 +148,7 @@ func setImage(in *invocation) (action, error) {
 	if err != nil {
 		return nil, err
 	}
-	return templateEdit{done: "image updated", edit: func(spec *corev1.PodSpec) error {
+	return templateEdit{field: "image", done: "image updated", edit: func(spec *corev1.PodSpec) error {
 		for _, pair := range pairs {
 			name, image, _ := strings.Cut(pair, "=")
 			containers := matchingContainers(spec, name)
@@ -178,5 +180,5 @@ func setEnv(in *invocation) (action, error) {
 	case !in.Changed("env") && !in.Changed("from"):
 		return nil, refusef("error: at least one environment variable must be provided")
 	}
-	return templateEdit{done: "env updated", unseen: true, edit: func(*corev1.PodSpec) error { return nil }}.action(chosen, args, in)
+	return templateEdit{field: "env", done: "env updated", unseen: true, edit: func(*corev1.PodSpec) error { return nil }}.action(chosen, args, in)
 }

@@ -3,7 +3,6 @@ package kubectl
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -18,7 +17,7 @@ import (
 func (r *run) store(o *object, changed metav1.Object) {
 	switch changed := changed.(type) {
 	case *corev1.Node:
-		r.checkNodeAnnotations(o.node.Object, changed)
+		r.checkNodeChange(o.node.Object, changed)
 		r.editNode(o.node, func(node *corev1.Node) {
 			node.Labels, node.Annotations, node.Spec = changed.Labels, changed.Annotations, changed.Spec
 		})
@@ -68,12 +67,6 @@ func (r *run) update(o *object, changed metav1.Object, newTemplate bool) error {
 }
 
 func same[T any](a, b T) bool { return equality.Semantic.DeepEqual(a, b) }
-
-// cannotTell leaves the step unverified, and says why.
-func (r *run) cannotTell(o *object, format string, args ...any) {
-	r.doubt(cluster.UnknownEffect, o.kind.singular()+"/"+o.name)
-	r.notef(format, args...)
-}
 
 // add is the API server's answer to a new object, whose namespace is set. Its errors lack kubectl's wording: see serverError.
 func (r *run) add(k *kind, created metav1.Object) error {
@@ -132,53 +125,6 @@ func (r *run) addPod(o *object, pod *corev1.Pod) error {
 		return invalid(o, refusal.Reason)
 	}
 	return &serverError{"Forbidden", refusal.Error()}
-}
-
-// serverError is a refusal that each command words in its own way.
-type serverError struct{ reason, message string }
-
-func (e *serverError) Error() string { return "Error from server (" + e.reason + "): " + e.message }
-
-func alreadyExists(o *object) error {
-	return &serverError{"AlreadyExists", fmt.Sprintf("%s %q already exists", o.kind.plural(), o.name)}
-}
-
-// checkCountQuotas doubts a new object that a quota counts: only pods are charged to quotas here.
-func (r *run) checkCountQuotas(o *object) {
-	if o.namespace == "" {
-		return
-	}
-	for _, quota := range r.cluster.Quotas.In(o.namespace) {
-		for name := range quota.Spec.Hard {
-			counted := strings.TrimPrefix(string(name), "count/") == o.kind.plural()
-			if counted || o.kind == claims && strings.HasSuffix(string(name), "requests.storage") {
-				r.cannotTell(o, "The quota %s limits %s, and only pods are checked against quotas.", quota.Name, o.kind.plural())
-			}
-		}
-	}
-}
-
-const (
-	enforcedSecurity   = "pod-security.kubernetes.io/enforce"
-	pluginNodeSelector = "scheduler.alpha.kubernetes.io/node-selector"
-)
-
-// checkNamespacePolicy speaks of the admission settings that a snapshot cannot confirm.
-func (r *run) checkNamespacePolicy(old metav1.Object, changed *corev1.Namespace) {
-	if level := changed.Labels[enforcedSecurity]; level != old.GetLabels()[enforcedSecurity] && level != "" && level != "privileged" {
-		r.cannotTell(&object{kind: namespaces, name: changed.Name},
-			"Snapshots keep no security contexts, so they cannot show which pods the %s level would refuse.", level)
-	}
-	if selector := changed.Annotations[pluginNodeSelector]; selector != "" && selector != old.GetAnnotations()[pluginNodeSelector] {
-		r.notef("This takes the API server to run the PodNodeSelector admission plugin, which is off by default.")
-	}
-}
-
-func (r *run) checkNodeAnnotations(old, changed *corev1.Node) {
-	const desiredConfig = "machineconfiguration.openshift.io/desiredConfig"
-	if old.Annotations[desiredConfig] != changed.Annotations[desiredConfig] {
-		r.cannotTell(&object{kind: nodes, name: old.Name}, "A new desiredConfig may have the machine config operator drain and reboot the node.")
-	}
 }
 
 // setDefaults fills in the defaults that a later patch can clash with.

@@ -3,7 +3,6 @@ package kubectl
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -27,19 +26,6 @@ var (
 	specPath     = field.NewPath("spec")
 	templatePath = specPath.Child("template")
 )
-
-// invalidFields words a failed validation as kubectl does.
-func invalidFields(o *object, errs field.ErrorList) error {
-	var reasons []string
-	for _, err := range errs {
-		reasons = append(reasons, err.Error())
-	}
-	slices.Sort(reasons)
-	if reasons = slices.Compact(reasons); len(reasons) == 1 {
-		return invalid(o, reasons[0])
-	}
-	return invalid(o, "\n* "+strings.Join(reasons, "\n* "))
-}
 
 func invalidIf(path *field.Path, value string, problems []string) field.ErrorList {
 	if len(problems) == 0 {
