@@ -8,7 +8,7 @@ import (
 )
 
 // roomyHeap is what the heap may always grow to. Most runs never reach it, and so never collect.
-const roomyHeap = 104 << 20
+const roomyHeap = 96 << 20
 
 // paceCollector replaces Go's rule of letting the heap double, unless the user has set a pace. Nearly all of a
 // snapshot lives to the end, so collecting a small heap finds nothing, and doubling a large one wastes memory.
@@ -20,18 +20,20 @@ func paceCollector() {
 
 // repace runs again after each collection.
 func repace() {
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	debug.SetGCPercent(growthPercent(live[0].Value.Uint64()))
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/cycles/total:gc-cycles"}}
+	metrics.Read(samples)
+	debug.SetGCPercent(growthPercent(samples[0].Value.Uint64(), samples[1].Value.Uint64()))
 	runtime.AddCleanup(new(*int), func(struct{}) { repace() }, struct{}{})
 }
 
-// growthPercent is how far the heap may grow past what is live.
-func growthPercent(live uint64) int {
+// growthPercent is how far the heap may grow past what is live. It is tight for as many collections as loading
+// the largest cluster takes. A run that needs more is making garbage, and is given room for it.
+func growthPercent(live, collections uint64) int {
 	// The runtime takes a smaller heap to be this large.
 	const smallestHeap = 4 << 20
-	if live >= roomyHeap*5/4 {
-		return 50
+	least := 15
+	if collections > 8 || live > roomyHeap*5/4 {
+		least = 50
 	}
-	return max(int(100*roomyHeap/max(live, smallestHeap))-100, 25)
+	return max(int(100*roomyHeap/max(live, smallestHeap))-100, least)
 }

@@ -3,9 +3,12 @@ package main
 import "testing"
 
 func TestTheHeapGrowsLessAsItFills(t *testing.T) {
-	for live, want := range map[uint64]int{0: 2500, roomyHeap / 2: 100, roomyHeap - 1: 25, 10 * roomyHeap: 50} {
-		if got := growthPercent(live); got != want {
-			t.Errorf("with %d bytes live: got %d%%, want %d%%", live, got, want)
+	for _, c := range []struct {
+		live, collections uint64
+		want              int
+	}{{0, 0, 2300}, {roomyHeap / 2, 20, 100}, {roomyHeap, 3, 15}, {roomyHeap, 20, 50}, {10 * roomyHeap, 3, 50}} {
+		if got := growthPercent(c.live, c.collections); got != c.want {
+			t.Errorf("%+v: got %d%%", c, got)
 		}
 	}
 }
