@@ -35,15 +35,17 @@ func isJSON(text string) bool { return text[0] == '{' }
 
 // savedForms are the ways in which a file reaches us changed, but with the same meaning.
 var savedForms = map[string]func(string) string{
-	"UTF-16 from PowerShell": utf16(unicode.LittleEndian, unicode.UseBOM),
-	"UTF-16, big-endian":     utf16(unicode.BigEndian, unicode.UseBOM),
-	"UTF-16 with no mark":    utf16(unicode.LittleEndian, unicode.IgnoreBOM),
-	"UTF-8 with a mark":      around("\ufeff", ""),
-	"CRLF":                   crlf,
-	"no last line feed":      strings.TrimSpace,
-	"trailing spaces":        func(text string) string { return strings.ReplaceAll(text, "\n", "  \n") },
-	"blank lines":            func(text string) string { return "\n" + strings.ReplaceAll(text, "\n", "\n\n") },
-	"indented as a whole":    func(text string) string { return "    " + strings.ReplaceAll(text, "\n", "\n    ") },
+	"UTF-16 from PowerShell":     utf16(unicode.LittleEndian, unicode.UseBOM),
+	"UTF-16, big-endian":         utf16(unicode.BigEndian, unicode.UseBOM),
+	"UTF-16 with no mark":        utf16(unicode.LittleEndian, unicode.IgnoreBOM),
+	"UTF-8 with a mark":          around("\ufeff", ""),
+	"CRLF":                       crlf,
+	"CR":                         func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
+	"times as Python saves them": func(text string) string { return strings.ReplaceAll(text, "T08:00:00Z", " 09:00:00+01:00") },
+	"no last line feed":          strings.TrimSpace,
+	"trailing spaces":            func(text string) string { return strings.ReplaceAll(text, "\n", "  \n") },
+	"blank lines":                func(text string) string { return "\n" + strings.ReplaceAll(text, "\n", "\n\n") },
+	"indented as a whole":        func(text string) string { return "    " + strings.ReplaceAll(text, "\n", "\n    ") },
 	"re-indented": func(text string) string {
 		if isJSON(text) {
 			return strings.ReplaceAll(text, "    ", "\t")

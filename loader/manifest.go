@@ -111,7 +111,10 @@ func readManifestFile(f source.File) *manifestFile {
 		file.source = f.Name
 	}
 	if f.Err == nil {
-		file.err = scan.Read(f.Text, decode.ManifestSchema(), scan.Type{}, file)
+		hasHardSpace := bytes.ContainsRune(f.Head, '\u00a0')
+		if file.err = scan.Read(f.Text, decode.ManifestSchema(), scan.Type{}, file); file.err != nil && hasHardSpace {
+			file.err = fmt.Errorf("%w (the file has no-break spaces, as text copied from a web page does)", file.err)
+		}
 	}
 	return file
 }

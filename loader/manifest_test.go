@@ -68,6 +68,7 @@ func TestBadManifests(t *testing.T) {
 		"a bad quantity":    {changed("0.5", "1GB"), `cpu "1GB" is not a quantity`},
 		"a misspelt field":  {changed("resources", "resouces"), "spec.containers.0.resouces is not a field, but resources is"},
 		"a misplaced field": {changed("      limits", "    limits"), "spec.containers.0.limits is not a field at that level"},
+		"a no-break space":  {changed("apiVersion: ", "apiVersion:\u00a0"), "no-break spaces"},
 		"a template":        {changed("name: web", "name: {{ .Values.name }}"), "helm template"},
 	} {
 		t.Run(name, func(t *testing.T) {

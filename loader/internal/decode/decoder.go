@@ -54,7 +54,7 @@ type Decoder struct {
 var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 var unshared = json.JoinOptions(lenient, json.WithUnmarshalers(json.JoinUnmarshalers(
-	json.UnmarshalFromFunc(unmarshalResources), json.UnmarshalFunc(unmarshalQuantity))))
+	json.UnmarshalFromFunc(unmarshalResources), json.UnmarshalFunc(unmarshalQuantity), json.UnmarshalFunc(unmarshalTime))))
 
 // NewDecoder returns a decoder that has shared nothing yet.
 func NewDecoder() *Decoder {
@@ -65,15 +65,6 @@ func NewDecoder() *Decoder {
 			sharing[[]corev1.ContainerPort](), sharing[[]corev1.VolumeMount](),
 			json.UnmarshalFunc(unmarshalQuantity), json.UnmarshalFunc(unmarshalTime)))),
 	}
-}
-
-// unmarshalTime does what the type's own method does, without a second JSON decoder.
-func unmarshalTime(text []byte, t *metav1.Time) error {
-	err := t.Time.UnmarshalJSON(text)
-	if !t.IsZero() {
-		t.Time = t.Local()
-	}
-	return err
 }
 
 // Options makes the JSON library check quantities and share equal values.

@@ -8,7 +8,6 @@ import (
 	"hash/maphash"
 	"maps"
 	"slices"
-	"time"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -272,8 +271,8 @@ func (f *ownFields) time(slot int, field string) int64 {
 	if len(f.object.Slot(slot)) == 0 {
 		return 0
 	}
-	var t time.Time
-	f.check(t.UnmarshalJSON(f.object.Slot(slot)), field, "a time such as 2026-01-05T08:00:00Z")
+	t, err := parseTime(f.object.Slot(slot))
+	f.check(err, field, "a time such as 2026-01-05T08:00:00Z")
 	return max(t.Unix(), 0)
 }
 

@@ -124,6 +124,10 @@ func (s *stream[T]) documents() error {
 			err = s.giveUp(nil, errBinary)
 		case jsonRemains.Match(line):
 			err = s.giveUp(nil, errHeadless)
+		case bytes.Contains(line, []byte(`"metadata":`)) && bytes.Contains(line, []byte(`"kind":`)) && !terminalLine.Match(line):
+			// This was an object on one line, before it lost its start.
+			err = s.handler.Damaged(s.place(nil, errNotJSON))
+			s.advance(len(line))
 		case stray+len(line) > maxStrayBytes:
 			err = s.giveUp(nil, errStray)
 		default:

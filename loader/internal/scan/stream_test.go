@@ -93,6 +93,7 @@ func TestDamage(t *testing.T) {
 		"cut after the items":  {`{"items":[{"a":1}],"ki`, "ends at line 1, byte 22"},
 		"a missing comma":      {"{\"items\":[\n{\"x\":1 \"a\":2}]}", "item 1 (line 2, byte 18): not valid JSON"},
 		"JSON with no start":   {"   \"a\": 1\n},\n", "the start of the list is missing"},
+		"a line with no start": {`{"kind":"A"}` + "\n" + `n":"v1","kind":"A","metadata":{}}`, "line 2, byte 13: not valid JSON"},
 		"cut YAML":             {"apiVersion: v1\nitems:\n- kind: A\n- kind: A\n  na", "ends inside item 2 (line 5, byte 46)"},
 		"YAML with no start":   {"kind: List\nmetadata: {}\n", "the start of the list is missing"},
 		"broken YAML":          {"apiVersion: v1\nitems:\n- kind: A\n  x: 1\n    y: secret\nkind: List\n", "item 1 (line 5, byte 39): not valid YAML: mapping values"},

@@ -63,6 +63,9 @@ func (w *Walker) unwrap(f File, r io.Reader, layers int) {
 			head = head[n:]
 		}
 		f.Head, f.Text = head, peeker
+		if bytes.IndexByte(head, '\n') < 0 && bytes.Count(head, []byte{'\r'}) > 1 {
+			f.Head, f.Text = bytes.ReplaceAll(head, []byte{'\r'}, []byte{'\n'}), lineFeeder{peeker}
+		}
 		w.Visit(f)
 	}
 }
@@ -113,6 +116,19 @@ func xzWindow(head []byte) int64 {
 	}
 	code := min(head[blockAt+filter+2], 40)
 	return int64(2|code&1) << (code/2 + 11)
+}
+
+// lineFeeder reads a text whose lines end in a bare carriage return.
+type lineFeeder struct{ reader io.Reader }
+
+func (l lineFeeder) Read(p []byte) (int, error) {
+	n, err := l.reader.Read(p)
+	for i := range n {
+		if p[i] == '\r' {
+			p[i] = '\n'
+		}
+	}
+	return n, err
 }
 
 // stickyReader repeats its first failure, which a peek would otherwise swallow.
