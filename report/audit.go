@@ -11,7 +11,7 @@ import (
 
 // auditDocument is written for a reader who has never run the program, so each section says what its words mean.
 func auditDocument(result *analyzer.AuditResult) *render.Document {
-	doc := &render.Document{Title: "Cluster audit", Summary: auditSummary(result), ShowFacts: true, MainTable: "findings"}
+	doc := &render.Document{Title: "Cluster audit", Answers: auditAnswers(result), ShowFacts: true, MainTable: "findings"}
 	doc.Headline, doc.Tone = auditHeadline(result)
 	doc.Facts = []render.Fact{{Label: "Lacks", Value: cmp.Or(strings.Join(result.Lacks, ", "), "nothing that the audit reads")}}
 	doc.Sections = slices.Concat(
@@ -24,18 +24,33 @@ func auditDocument(result *analyzer.AuditResult) *render.Document {
 
 func glanceSection(result *analyzer.AuditResult) render.Section {
 	return render.Section{Title: "How full it is", Summary: true, Charts: []render.Chart{
-		fullnessChart("Pool", result.Pools), requestChart("namespace", result.Namespaces), nodeHeatMap(result.Nodes),
+		fullnessChart("Pool", result.Pools), fullnessChart("Zone", result.Zones),
+		requestChart("namespace", result.Namespaces), memoryChart(result.Namespaces), nodeHeatMap(result.Nodes),
 	}}
+}
+
+func memoryChart(namespaces []analyzer.CapacityGroup) render.Chart {
+	chart := render.Chart{Title: "Memory requested, by namespace", Kind: render.Bars, Unit: render.Bytes, Series: []render.Series{{Name: "Memory requests"}}}
+	for _, namespace := range slices.SortedStableFunc(slices.Values(namespaces), func(a, b analyzer.CapacityGroup) int {
+		return cmp.Compare(b.Resources[memory].Requests, a.Resources[memory].Requests)
+	}) {
+		chart.Labels = append(chart.Labels, namespace.Name)
+		chart.Series[0].Values = append(chart.Series[0].Values, namespace.Resources[memory].Requests)
+	}
+	return chart
 }
 
 func auditCapacitySections(result *analyzer.AuditResult) []render.Section {
 	view := capacityView{total: &result.Total}
 	pools := nodeGroupTable("pool", result.Pools, view)
 	zones := nodeGroupTable("zone", result.Zones, view)
+	key := "Pods request (req) part of what nodes can give (alloc); the rest is free to new pods, whatever is really in use. " +
+		"A schedulable node is open to ordinary pods: ready, not cordoned, and not kept for some by a taint."
+	if result.Total.ListedPods > 0 {
+		key += " Of listed pods, the snapshot shows only the CPU."
+	}
 	return []render.Section{
-		{Title: "Capacity by pool", Tables: []render.Table{pools}, Text: []string{
-			"Pods reserve (req) part of what nodes can give (alloc). The rest is free to new pods, whatever is really in use.",
-		}},
+		{Title: "Capacity by pool", Text: []string{key}, Tables: []render.Table{pools}},
 		roomSection(result.Room),
 		{Title: "Capacity by zone", Tables: []render.Table{zones}},
 		{Title: "Capacity by node", Tables: []render.Table{nodeTable(result.Nodes, view)}},
@@ -110,7 +125,7 @@ func verdictKey(scenarios []analyzer.Scenario) string {
 			meanings = append(meanings, "“"+string(entry.verdict)+"” means that "+entry.meaning)
 		}
 	}
-	return "Below, " + strings.Join(meanings, "; ") + "."
+	return "In the table, " + strings.Join(meanings, "; ") + "."
 }
 
 func auditOmissions(scenarios []analyzer.Scenario, command string) []string {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 
 	"headroom/analyzer"
@@ -29,10 +30,10 @@ func roomSection(rooms []analyzer.PoolRoom) render.Section {
 	columns := []column[row]{
 		textColumn("pool", "Pool", func(r *row) string { return r.Pool }),
 		gap("most_cpu", "Most CPU", render.Millicores, mostCPU),
-		gap("most_cpu_memory", "Beside memory", render.Bytes, mostCPU),
+		gap("most_cpu_memory", "With memory", render.Bytes, mostCPU),
 		gap("most_cpu_node", "Node with most CPU", render.Text, mostCPU).wide(),
 		gap("most_memory", "Most memory", render.Bytes, mostMemory),
-		gap("most_memory_cpu", "Beside CPU", render.Millicores, mostMemory),
+		gap("most_memory_cpu", "With CPU", render.Millicores, mostMemory),
 		gap("most_memory_node", "Node with most memory", render.Text, mostMemory).wide(),
 	}
 	stranded := map[string]bool{}
@@ -47,12 +48,12 @@ func roomSection(rooms []analyzer.PoolRoom) render.Section {
 			func(r *row) render.Cell { return render.Number(r.Stranded[name]) }).wideIf(name != cpu && name != memory))
 	}
 	columns = append(columns,
-		proseColumn("ran_out", "Ran out of", ranOut),
+		proseColumn("ran_out", "Ran out of", ranOut).wideIf(!slices.ContainsFunc(rooms, func(r row) bool { return len(r.RanOut) > 0 })),
 		textColumn("taints", "Taints to tolerate", func(r *row) string { return strings.Join(r.Taints, " ") }).wide(),
 	)
 	return render.Section{
 		Title: "The largest pod that fits",
-		Text: []string{"A pod must fit on one node. Each pool shows the largest that does, once by CPU and once by memory, beside what else that node has free. " +
+		Text: []string{"A pod must fit on one node. Each pool shows the largest that does, once by CPU and once by memory, with what else that node has free. " +
 			"Stranded capacity is free, but on nodes that have too little of something else for the pool's typical pod."},
 		Tables: []render.Table{tableOf("room", "Largest pod and stranded", rooms, columns...)},
 	}

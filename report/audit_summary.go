@@ -53,18 +53,18 @@ func asFarAsShown(verified bool) string {
 	return " as far as this snapshot shows"
 }
 
-// auditSummary answers a line each: is there room, does it survive a failure, can it be maintained?
-func auditSummary(result *analyzer.AuditResult) []string {
+// auditAnswers gives a line to each: is there room, does it survive a failure, can it be maintained?
+func auditAnswers(result *analyzer.AuditResult) []render.Fact {
 	hedged := func(sweep *analyzer.Sweep, outcome string) string {
 		if !sweep.Verified {
-			return "as far as this snapshot shows, " + outcome + "."
+			outcome += ", as far as this snapshot shows"
 		}
-		return outcome + "."
+		return capitalized(outcome) + "."
 	}
-	lines := []string{
-		"Room: " + roomLine(result),
-		"Failures: " + hedged(&result.Outages, lossOutcome(result.Outages.Scenarios)),
-		"Maintenance: " + hedged(&result.Drains, drainEachOutcome(result.Drains.Scenarios, "node")),
+	lines := []render.Fact{
+		{Label: "Room", Value: roomLine(result)},
+		{Label: "Failures", Value: hedged(&result.Outages, lossOutcome(result.Outages.Scenarios))},
+		{Label: "Maintenance", Value: hedged(&result.Drains, drainEachOutcome(result.Drains.Scenarios, "node"))},
 	}
 	stuck := 0
 	for i := range result.Pods {
@@ -73,7 +73,7 @@ func auditSummary(result *analyzer.AuditResult) []string {
 		}
 	}
 	if stuck > 0 {
-		lines = append(lines, "Waiting: "+counted(stuck, "pod finds", "pods find")+" no node, and cannot start.")
+		lines = append(lines, render.Fact{Label: "Waiting", Value: counted(stuck, "pod finds", "pods find") + " no node, and cannot start."})
 	}
 	return lines
 }
@@ -102,7 +102,7 @@ func lossOutcome(scenarios []analyzer.Scenario) string {
 	}
 	outcome := sentenceList(can) + " can be lost without harm"
 	if len(cannot) > 0 {
-		outcome += ", but no " + cannot[0]
+		outcome += ", but not a whole " + cannot[0]
 	}
 	return outcome
 }
@@ -115,7 +115,7 @@ func roomLine(result *analyzer.AuditResult) string {
 	share := func(name string) int64 {
 		return percent(result.Total.Resources[name].Requests, result.Total.Resources[name].Allocatable)
 	}
-	line := fmt.Sprintf("pods reserve %s%d%% of the CPU and %d%% of the memory; ", atLeast, share(cpu), share(memory))
+	line := fmt.Sprintf("Pods request %s%d%% of the CPU and %d%% of the memory; ", atLeast, share(cpu), share(memory))
 	usable := result.Usable
 	if usable.Nodes == 0 {
 		return line + "no node is open to an ordinary pod."

@@ -5,9 +5,6 @@ import (
 	"headroom/report/internal/render"
 )
 
-// chartBars is as many bars as can be read at a glance.
-const chartBars = 20
-
 // nodeCoresChart splits each node's cores into requested and free.
 func nodeCoresChart(nodes []analyzer.NodeCapacity) render.Chart {
 	chart := render.Chart{
@@ -24,7 +21,7 @@ func nodeCoresChart(nodes []analyzer.NodeCapacity) render.Chart {
 func nodeHeatMap(nodes []analyzer.NodeCapacity) render.Chart {
 	chart := render.Chart{Title: "Requested share of each node", Kind: render.HeatMap, Unit: render.Percent, Series: fullnessSeries()}
 	for _, node := range nodes {
-		chart.Labels, chart.Groups = append(chart.Labels, node.Name), append(chart.Groups, node.Pool)
+		chart.Labels, chart.Groups = append(chart.Labels, node.Name), append(chart.Groups, chartLabel(node.Pool))
 		addFullness(chart.Series, node.Resources)
 	}
 	return chart
@@ -33,11 +30,19 @@ func nodeHeatMap(nodes []analyzer.NodeCapacity) render.Chart {
 // fullnessChart compares groups of nodes.
 func fullnessChart(grouping string, groups []analyzer.CapacityGroup) render.Chart {
 	chart := render.Chart{Title: grouping + ": requested share", Kind: render.Bars, Unit: render.Percent, Series: fullnessSeries()}
-	for _, group := range groups[:min(len(groups), chartBars)] {
-		chart.Labels = append(chart.Labels, group.Name)
+	for _, group := range groups {
+		chart.Labels = append(chart.Labels, chartLabel(group.Name))
 		addFullness(chart.Series, group.Resources)
 	}
 	return chart
+}
+
+// chartLabel spells out the name that tables, like kubectl, give the nodes without a label.
+func chartLabel(group string) string {
+	if group == "<none>" {
+		return "unlabelled nodes"
+	}
+	return group
 }
 
 func fullnessSeries() []render.Series {
@@ -55,7 +60,7 @@ func requestChart(by string, groups []analyzer.CapacityGroup) render.Chart {
 	chart := render.Chart{
 		Title: "Cores requested, by " + by, Kind: render.Bars, Unit: render.Millicores, Series: []render.Series{{Name: "CPU requests"}},
 	}
-	for _, group := range groups[:min(len(groups), chartBars)] {
+	for _, group := range groups {
 		chart.Labels = append(chart.Labels, group.Name)
 		chart.Series[0].Values = append(chart.Series[0].Values, group.Resources[cpu].Requests)
 	}

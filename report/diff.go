@@ -144,7 +144,7 @@ func requestChangeChart(by string, changes []analyzer.Change) render.Chart {
 		Title: "Cores requested, by " + strings.TrimPrefix(by, "label="), Kind: render.Bars, Unit: render.Millicores,
 		Series: []render.Series{{Name: "Old"}, {Name: "New"}},
 	}
-	for i := range changes[:min(len(changes), chartBars)] {
+	for i := range changes {
 		before, after := sidesOf(&changes[i])
 		chart.Labels = append(chart.Labels, changes[i].Name)
 		chart.Series[0].Values = append(chart.Series[0].Values, before.Requests[cpu])

@@ -10,13 +10,17 @@ var severityTones = map[analyzer.Severity]render.Tone{analyzer.SeverityCritical:
 // prioritySection gives each priority with its worst finding as the example.
 func prioritySection(result *analyzer.AuditResult) render.Section {
 	section := render.Section{Title: "Most worth doing", Ordered: true, Summary: true}
+	if len(result.Priorities) == 0 && result.Snapshot.Partial {
+		section.Text = []string{"Take a full snapshot, with the command in the warnings below: this one may hide faults."}
+	}
 	for _, priority := range result.Priorities {
 		worst := &result.Findings[priority.First]
 		lead := priority.Action + " (" + string(priority.Severity)
 		if priority.Findings > 1 {
 			lead += ", " + plural(priority.Findings, "finding")
 		}
-		section.List = append(section.List, lead+").\n"+worst.Object+": "+worst.Message)
+		section.ItemHeadings = append(section.ItemHeadings, lead+").")
+		section.List = append(section.List, worst.Object+": "+worst.Message)
 	}
 	return section
 }

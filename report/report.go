@@ -78,6 +78,9 @@ func Write(w io.Writer, result analyzer.Result, opts Options) error {
 	if opts.Format != Headline {
 		doc.Warnings = warningsOf(result.Head())
 	}
+	if doc.ShowFacts {
+		doc.Warnings = withBriefLead(doc.Warnings)
+	}
 	if opts.Format == Runbook {
 		return writeRunbook(w, result, doc)
 	}

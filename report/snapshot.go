@@ -68,3 +68,16 @@ func warningsOf(head *analyzer.Header) []render.Warning {
 	}
 	return warnings
 }
+
+// withBriefLead leaves a leading warning only its first sentence, and gives it whole among the others.
+// It is for a report whose first screen says what the snapshot lacks.
+func withBriefLead(warnings []render.Warning) []render.Warning {
+	var leads []render.Warning
+	for i := range warnings {
+		if first, _, more := strings.Cut(warnings[i].Message, ". "); more && warnings[i].Leading {
+			leads = append(leads, render.Warning{Code: warnings[i].Code, Message: first + ". The warnings below say more.", Leading: true})
+			warnings[i].Leading = false
+		}
+	}
+	return append(leads, warnings...)
+}

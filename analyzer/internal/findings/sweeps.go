@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"headroom/analyzer/internal/cluster"
 )
 
 // Sweeps is what trying each loss and each drain showed. Every list is worst first.
@@ -90,13 +92,29 @@ func fragileQuorum(in *inspection) {
 	}
 }
 
+// heldPods finds the pods of all the holds in one pass, by namespace and name.
+func heldPods(c *cluster.Cluster, holds []Hold) map[[2]string]*cluster.Pod {
+	held := map[[2]string]*cluster.Pod{}
+	for _, hold := range holds {
+		held[[2]string{hold.Namespace, hold.Pod}] = nil
+	}
+	for _, pod := range c.Pods {
+		key := [2]string{pod.Shape.Namespace, pod.Name}
+		if _, wanted := held[key]; wanted && !pod.Gone {
+			held[key] = pod
+		}
+	}
+	return held
+}
+
 // blockedDrains passes over the pods of budgets that have a finding of their own.
 func blockedDrains(in *inspection) {
 	explained := in.reported("budget-never-allows", "budget-spent", "budget-overlap")
 	holds := map[Object][]Hold{}
 	var order []Object
+	held := heldPods(in.cluster, in.sweeps.Holds)
 	for _, hold := range in.sweeps.Holds {
-		pod := in.cluster.Pod(hold.Namespace, hold.Pod)
+		pod := held[[2]string{hold.Namespace, hold.Pod}]
 		if pod == nil || pod.Node != nil && pod.Node.Dead() || HeldByOperator(pod.Shape) {
 			continue
 		}

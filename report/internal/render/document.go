@@ -8,7 +8,9 @@ type Document struct {
 	Headline string
 	Tone     Tone
 	// Summary is the few lines that follow the headline.
-	Summary  []string
+	Summary []string
+	// Answers follow the summary: a line for each question that the report takes up.
+	Answers  []Fact
 	Warnings []Warning
 	// Facts say what the snapshot covers. The terminal shows them only where ShowFacts is set.
 	Facts     []Fact
@@ -47,9 +49,10 @@ type Section struct {
 	Text  []string
 	// Transcript is lines as a terminal shows them. Unlike commands they are not for pasting, and may wrap.
 	Transcript []string
-	// List is numbered where Ordered is set.
-	List    []string
-	Ordered bool
+	// List is numbered where Ordered is set. ItemHeadings, if set, has a heading for each of its items.
+	List         []string
+	ItemHeadings []string
+	Ordered      bool
 	// Commands are shell lines, shown verbatim and never wrapped.
 	Commands []string
 	Charts   []Chart

@@ -59,6 +59,7 @@ func HTML(w io.Writer, doc *Document, opts Options) error {
 	for _, line := range doc.Summary {
 		p.element("p", "", line)
 	}
+	p.labelled("answers", doc.Answers)
 	p.contents(doc)
 	doc.walk(p)
 	p.printf("</main>\n</body>\n</html>\n")
@@ -102,11 +103,20 @@ func (p page) warnings(warnings []Warning) {
 }
 
 func (p page) facts(facts []Fact) {
-	p.printf("<section>\n<h2>Snapshot</h2>\n<dl>\n")
+	p.printf("<section>\n<h2>Snapshot</h2>\n")
+	p.labelled("facts", facts)
+	p.printf("</section>\n")
+}
+
+func (p page) labelled(class string, facts []Fact) {
+	if len(facts) == 0 {
+		return
+	}
+	p.printf("<dl%s>\n", classAttribute(class))
 	for _, fact := range facts {
 		p.printf("<div><dt>%s</dt><dd>%s</dd></div>\n", htmlText(fact.Label), htmlText(fact.Value))
 	}
-	p.printf("</dl>\n</section>\n")
+	p.printf("</dl>\n")
 }
 
 func (p page) contents(doc *Document) {
@@ -140,8 +150,10 @@ func (p page) section(section *Section) {
 			tag = "ol"
 		}
 		p.printf("<%s>\n", tag)
-		for _, item := range section.List {
-			p.element("li", "", item)
+		for i, item := range section.List {
+			p.write("<li>")
+			p.element("strong", "", section.itemHeading(i))
+			p.write(htmlText(item) + "</li>\n")
 		}
 		p.printf("</%s>\n", tag)
 	}

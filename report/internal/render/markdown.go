@@ -17,7 +17,9 @@ const (
 	markdownMinRows = 3
 	// Lists, commands and warnings are cut later than tables: nothing else holds them.
 	markdownItemsPerRow = 10
-	textBarWidth        = 5
+	// The main table keeps this many rows for each that another keeps.
+	markdownMainShare = 4
+	textBarWidth      = 5
 )
 
 // Markdown writes the document for GitHub and GitLab. Unless opts.AllRows is set, it fits a ticket and says what was cut.
@@ -59,11 +61,13 @@ func ticket(doc *Document, opts Options) string {
 type markdown struct {
 	blocks []string
 	rows   int
+	main   *Table
 	wide   bool
 }
 
 func markdownBlocks(doc *Document, opts Options, rows int) []string {
 	m := &markdown{rows: rows, wide: opts.Wide}
+	m.main, _ = doc.table("")
 	m.styled("# ", doc.Title, "")
 	m.warnings(doc.warnings(true))
 	for line := range strings.Lines(doc.Headline) {
@@ -72,12 +76,17 @@ func markdownBlocks(doc *Document, opts Options, rows int) []string {
 	for _, line := range doc.Summary {
 		m.styled("", line, "")
 	}
+	m.labelled(doc.Answers)
 	doc.walk(m)
 	return m.blocks
 }
 
 func (m *markdown) facts(facts []Fact) {
 	m.add("## Snapshot")
+	m.labelled(facts)
+}
+
+func (m *markdown) labelled(facts []Fact) {
 	var lines []string
 	for _, fact := range facts {
 		lines = append(lines, "- **"+markdownText(fact.Label)+":** "+markdownText(fact.Value))
@@ -138,6 +147,9 @@ func (m *markdown) section(section *Section) {
 		if section.Ordered {
 			marker = strconv.Itoa(i+1) + ". "
 		}
+		if heading := markdownText(section.itemHeading(i)); heading != "" {
+			marker += "**" + heading + "** "
+		}
 		items = append(items, marker+markdownParagraph(item))
 	}
 	m.add(items...)
@@ -164,6 +176,9 @@ func (m *markdown) table(table *Table) {
 		return
 	}
 	rows := head(table.Rows, m.rows)
+	if table == m.main && m.rows > markdownMinRows {
+		rows = head(table.Rows, max(m.rows, min(m.rows*markdownMainShare, markdownMaxRows)))
+	}
 	columns := table.view(rows, m.wide)
 	line := func(cell func(*columnView) string) string {
 		var text strings.Builder

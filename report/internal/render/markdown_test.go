@@ -51,3 +51,20 @@ func TestMarkdownBlocksStayText(t *testing.T) {
 		}
 	}
 }
+
+func TestMarkdownCutsTheMainTableLast(t *testing.T) {
+	main, other := nodeTable(2000), nodeTable(2000)
+	other.Name = "other"
+	doc := &Document{MainTable: main.Name, Sections: []Section{{Tables: []Table{main}}, {Title: "Other", Tables: []Table{other}}}}
+	first, second, _ := strings.Cut(rendered(t, Markdown, doc, Options{}), "## Other")
+	if kept, otherKept := strings.Count(first, "\n|"), strings.Count(second, "\n|"); kept < 3*otherKept {
+		t.Errorf("the main table keeps %d rows, and the other %d", kept, otherKept)
+	}
+}
+
+func TestMarkdownItemsAndAnswersHaveHeadings(t *testing.T) {
+	doc := &Document{Answers: []Fact{{"Room", "*plenty*"}}, Sections: []Section{{Ordered: true, ItemHeadings: []string{"Do <this>."}, List: []string{"Because."}}}}
+	if got, want := rendered(t, Markdown, doc, Options{}), "- **Room:** \\*plenty\\*\n\n1. **Do &lt;this&gt;.** Because.\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -60,6 +60,14 @@ func (s *Section) hasContent() bool {
 	return len(s.Text)+len(s.Transcript)+len(s.List)+len(s.Commands) > 0
 }
 
+// itemHeading is "" for an item of the list that has none.
+func (s *Section) itemHeading(i int) string {
+	if i < len(s.ItemHeadings) {
+		return s.ItemHeadings[i]
+	}
+	return ""
+}
+
 // shown reports whether formats other than CSV have anything to show for the table.
 func (t *Table) shown() bool { return len(t.Rows) > 0 || t.Empty != "" }
 

@@ -66,6 +66,9 @@ func Terminal(w io.Writer, doc *Document, opts Options) error {
 	for _, line := range doc.Summary {
 		t.paragraph("", line, plain)
 	}
+	if len(doc.Answers) > 0 {
+		t.facts(doc.Answers)
+	}
 	if doc.ShowFacts {
 		t.facts(doc.Facts)
 	}
@@ -169,7 +172,7 @@ func (t *terminal) section(section *Section, main *Table) {
 	for _, line := range section.Transcript {
 		t.paragraph("  ", line, plain)
 	}
-	t.list(section.List, section.Ordered)
+	t.list(section)
 	for _, command := range section.Commands {
 		t.command(command)
 	}
@@ -182,13 +185,17 @@ func (t *terminal) section(section *Section, main *Table) {
 	}
 }
 
-func (t *terminal) list(items []string, ordered bool) {
-	digits := len(strconv.Itoa(len(items)))
-	for i, item := range items {
+func (t *terminal) list(section *Section) {
+	digits := len(strconv.Itoa(len(section.List)))
+	for i, item := range section.List {
 		marker := "  - "
-		if ordered {
+		if section.Ordered {
 			number := strconv.Itoa(i + 1)
 			marker = spaces(2+digits-len(number)) + number + ". "
+		}
+		if heading := section.itemHeading(i); heading != "" {
+			t.paragraph(marker, heading, bold)
+			marker = spaces(len(marker))
 		}
 		t.paragraph(marker, item, plain)
 	}

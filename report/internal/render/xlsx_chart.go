@@ -92,6 +92,10 @@ func (s *summary) nativeChart(chart *Chart) *excelize.Chart {
 	}
 	if chart.Unit == Percent {
 		native.YAxis.NumFmt.CustomNumFmt = unit.format
+		// Without a fixed end, a third would look like a full bar.
+		if !slices.ContainsFunc(chart.Series, func(s Series) bool { return slices.ContainsFunc(s.Values, func(n int64) bool { return n > 100 }) }) {
+			native.YAxis.Maximum = new(1.0)
+		}
 	}
 	if !slices.ContainsFunc(chart.Series, func(s Series) bool { return slices.ContainsFunc(s.Values, func(n int64) bool { return n < 0 }) }) {
 		native.YAxis.Minimum = new(0.0)

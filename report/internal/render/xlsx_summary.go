@@ -57,6 +57,7 @@ func (b *workbook) summary(doc *Document, sheets []tableSheet) {
 	for _, line := range doc.Summary {
 		s.text(line, cellStyle{})
 	}
+	s.labelled(doc.Answers, cellStyle{bold: true, ink: accentColor})
 	doc.walk(s)
 	for _, merge := range s.merges {
 		b.check(b.file.MergeCell(summarySheet, merge[0], merge[1]))
@@ -65,8 +66,12 @@ func (b *workbook) summary(doc *Document, sheets []tableSheet) {
 
 func (s *summary) facts(facts []Fact) {
 	s.heading("Snapshot", 0)
+	s.labelled(facts, cellStyle{ink: mutedColor})
+}
+
+func (s *summary) labelled(facts []Fact, label cellStyle) {
 	for _, fact := range facts {
-		s.line(span{columns: labelColumns, value: inert(fact.Label), style: cellStyle{ink: mutedColor}},
+		s.line(span{columns: labelColumns, value: inert(fact.Label), style: label},
 			span{columns: gridColumns - labelColumns, value: inert(fact.Value)})
 	}
 }
@@ -80,7 +85,11 @@ func (s *summary) section(section *Section) {
 	charts, tables := section.shownCharts(), section.shownTables()
 	follows := 0.0
 	if len(charts) > 0 && !section.hasContent() {
-		follows = chartHeight(charts[0])
+		for _, chart := range head(charts, 2) {
+			follows = max(follows, chartHeight(chart))
+		}
+	} else if slices.Contains(tables, s.main) && len(s.main.Rows) > 0 {
+		follows = float64(min(len(s.main.Rows), summaryTableRows)+4) * lineHeight
 	}
 	s.heading(section.Title, follows)
 	for _, text := range section.Text {
@@ -94,8 +103,12 @@ func (s *summary) section(section *Section) {
 		if section.Ordered {
 			marker = fmt.Sprint(i+1, ".")
 		}
-		s.line(span{columns: 2, value: marker, style: cellStyle{align: "right", bold: true, ink: accentColor}},
-			span{columns: gridColumns - 2, value: inert(item)})
+		lead := span{columns: 2, value: marker, style: cellStyle{align: "right", bold: true, ink: accentColor}}
+		if heading := section.itemHeading(i); heading != "" {
+			s.line(lead, span{columns: gridColumns - 2, value: inert(heading), style: cellStyle{bold: true}})
+			lead.value = nil
+		}
+		s.line(lead, span{columns: gridColumns - 2, value: inert(item)})
 	}
 	for _, command := range section.Commands {
 		s.text(command, cellStyle{size: 10, code: true, fill: panelColor})
