@@ -1,7 +1,7 @@
 package scheduler
 
 import (
-	"hash/fnv"
+	"math/rand/v2"
 	"slices"
 
 	"headroom/analyzer/internal/cluster"
@@ -85,7 +85,7 @@ func (p *candidate) keepFitting(nodes []*cluster.Node, further []*filter) int {
 	return kept
 }
 
-// searchOrder returns the nodes to try, as two runs that start from a hash of the pod's name.
+// searchOrder returns the nodes to try, as two runs that start from a place of the pod's own.
 func (s *Scheduler) searchOrder(p *candidate) [2][]*cluster.Node {
 	nodes := s.cluster.Ring
 	if p.only != nil {
@@ -99,9 +99,19 @@ func (s *Scheduler) searchOrder(p *candidate) [2][]*cluster.Node {
 	if len(nodes) <= 100 {
 		return [2][]*cluster.Node{nodes}
 	}
-	hash := fnv.New32a()
-	_, _ = hash.Write([]byte(p.pod.Shape.Namespace))
-	_, _ = hash.Write([]byte(p.pod.Name))
-	start := hash.Sum32() % uint32(len(nodes))
+	start := scatter(p.pod) % uint64(len(nodes))
 	return [2][]*cluster.Node{nodes[start:], nodes[:start]}
+}
+
+// scatter hashes a pod's place in its workload, and its workload's among the pods. The pod's name would do as
+// well, but then an anonymized snapshot would give other answers.
+func scatter(pod *cluster.Pod) uint64 {
+	siblings, first := pod.Workload().Pods, 0
+	if len(siblings) > 0 {
+		first = siblings[0].Serial()
+	}
+	place, _ := slices.BinarySearchFunc(siblings, pod.Serial(), func(sibling *cluster.Pod, serial int) int { return sibling.Serial() - serial })
+	var generator rand.PCG
+	generator.Seed(uint64(first), uint64(place))
+	return generator.Uint64()
 }
