@@ -4,8 +4,8 @@ def amount($units): (. // "0") | (.[-2:]) as $two | (.[-1:]) as $one
     elif $units[$one] then (.[:-1] | tonumber) * $units[$one]
     else tonumber * $units[""] end;
 def total(asked):
-  reduce (.initContainers // [])[] as $init ({beside: 0, most: 0};
-    ($init | asked) as $n | .most = ([.most, .beside + $n] | max) | if $init.restartPolicy == "Always" then .beside += $n else . end) as $start
+  (reduce (.initContainers // [])[] as $init ({beside: 0, most: 0};
+    ($init | asked) as $n | .most = ([.most, .beside + $n] | max) | if $init.restartPolicy == "Always" then .beside += $n else . end)) as $start
   | [$start.most, $start.beside + (.containers | map(asked) | add)] | max;
 [.items[] | select(.spec.nodeName and .status.phase != "Succeeded" and .status.phase != "Failed") | .spec
   | {node: .nodeName,

@@ -59,9 +59,9 @@ var (
 		kubernetes.io k8s.io openshift.io coreos.com karpenter.sh longhorn.io strimzi.io kruise.io argoproj.io kubevirt.io rook.io
 		cnpg.io nvidia.com amd.com intel.com habana.ai google.com amazonaws.com amazon.com azure.com`)
 
-	// keptDomains are those of keptKeys, and of some common devices.
+	// keptDomains are those of keptKeys, and of common devices and facts about nodes.
 	keptDomains = func() map[string]bool {
-		domains := setOf(`gpu.intel.com aws.amazon.com vpc.amazonaws.com devices.kubevirt.io`)
+		domains := setOf(`gpu.intel.com aws.amazon.com vpc.amazonaws.com devices.kubevirt.io karpenter.k8s.aws feature.node.kubernetes.io`)
 		for key := range keptKeys {
 			if domain, _, found := strings.Cut(key, "/"); found {
 				domains[domain] = true

@@ -47,10 +47,14 @@ func (a *anonymizer) role(role string) string {
 }
 
 func (a *anonymizer) domain(domain string) string {
-	end := publicEnd(domain)
 	if keptDomains[domain] {
 		return domain
 	}
+	// A storage driver's keys for where a node is start so.
+	if rest, found := strings.CutPrefix(domain, "topology."); found {
+		return "topology." + a.domain(rest)
+	}
+	end := publicEnd(domain)
 	return a.words.replace(strings.TrimSuffix(domain, end)) + end
 }
 
@@ -66,7 +70,7 @@ func (a *anonymizer) key(key string) string {
 	switch {
 	case !found:
 		return a.shortName(key)
-	case publicEnd(domain) != "" && commonDevice.MatchString(name):
+	case commonDevice.MatchString(name), startingUp.MatchString(name):
 		return a.noted(key, a.domain(domain)+"/"+name)
 	}
 	return a.noted(key, a.domain(domain)+"/"+a.shortName(name))
@@ -140,6 +144,9 @@ func (a *anonymizer) resource(resource string) string {
 
 // commonDevice is how a vendor names a resource, and its taint. Device plugins let their users choose other names.
 var commonDevice = regexp.MustCompile(`^(gpu|gpu\.shared|mig-\d+g\.\d+gb|tpu|neuron|neuroncore|gaudi|i915|efa|pod-eni|kvm|tun|vhost-net)$`)
+
+// startingUp is how a node's agents name the taint that they hold until they are ready.
+var startingUp = regexp.MustCompile(`^((agent|cni|driver)-)?not-ready$`)
 
 // isPublicGroup knows that only the groups of Kubernetes itself have no dot.
 func isPublicGroup(group string) bool { return !strings.Contains(group, ".") || publicEnd(group) != "" }
