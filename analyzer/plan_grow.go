@@ -80,6 +80,9 @@ func PlanGrow(ctx context.Context, snapshot *loader.Snapshot, opts GrowOptions) 
 	if goal.Apply != nil {
 		goal.Apply()
 		result.Rejected = w.addApply(opts.applyStep().Text, &applied)
+		if len(result.Rejected) > 0 || slices.ContainsFunc(applied.Fates, func(fate disruption.Fate) bool { return fate.Outcome == disruption.Pending }) {
+			result.Withheld, result.Steps = opts.applyStep().Text, result.Steps[:len(result.Steps)-1]
+		}
 	}
 	if last := len(result.Steps) - 1; last >= 0 && tight != "" {
 		result.Steps[last].Tight, result.Steps[last].TightBecause = true, tight

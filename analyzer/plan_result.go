@@ -196,6 +196,9 @@ type GrowPlan struct {
 	Unplaced []UnplacedWorkload `json:"unplaced"`
 	// Rejected has what the API server says to the manifests that it refuses.
 	Rejected []string `json:"rejected"`
+	// Withheld is the command that applies the manifests, where it is left out of the steps because they would not all run.
+	// The other fields still show what it would do.
+	Withheld string `json:"withheld,omitzero"`
 	// Survive repeats the option. Unsurvived has the losses that no number of nodes would let the cluster survive.
 	Survive    string           `json:"survive,omitzero"`
 	Unsurvived []UnsurvivedLoss `json:"unsurvived"`

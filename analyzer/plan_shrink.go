@@ -45,8 +45,7 @@ func PlanShrink(ctx context.Context, snapshot *loader.Snapshot, opts ShrinkOptio
 	}
 	w, search := s.newPlanWriter(&result.Plan), plan.New(ctx, s.controlPlane())
 	shrink := search.Shrink(slices.Clone(candidates), limits)
-	search.MarkTightDrains(shrink.Removal)
-	search.CarryOutRemoval(shrink.Removal)
+	plan.ShareFlags(shrink.Steps())
 	w.addRemoval(shrink.Removal)
 
 	result.Remove, result.Kept, result.Nodes = nodeNames(shrink.Nodes()), heldNodes(shrink.Kept), nodeCapacities(s)

@@ -111,7 +111,7 @@ func (w *planWriter) addWave(number int, wave *plan.Step) {
 }
 
 func (w *planWriter) addRemoval(removal *plan.Removal) {
-	if len(removal.Drains) == 0 {
+	if len(removal.Drains) == 0 || w.ctx.Err() != nil {
 		return
 	}
 	if len(removal.Cordoned) > 1 {

@@ -70,46 +70,64 @@ func PlanUpgrade(ctx context.Context, snapshot *loader.Snapshot, opts UpgradeOpt
 	w, search := s.newPlanWriter(&result.Plan), plan.New(ctx, s.controlPlane())
 	result.Operator = w.runOperator(search, scope)
 
+	// The search without limits is as long as the plan's own, so it gets a session and a core of its own.
+	unlimited := make(chan fastest, 1)
+	if slices.ContainsFunc(scope.pools, func(pool plan.Pool) bool { return pool.Width < len(pool.Nodes) }) {
+		go func() { unlimited <- fastestUpgrade(ctx, snapshot, &opts, setting) }()
+	} else {
+		close(unlimited)
+	}
+
 	var surge []*cluster.Node
 	for _, batch := range scope.surge {
 		step := search.Add(batch)
 		result.Surge, surge = append(result.Surge, w.addNodes(batch, step)), append(surge, step.Nodes...)
 	}
 	upgrade, bound := search.Upgrade(scope.controlPlane, scope.pools)
-	result.Faster = fasterThan(upgrade, search, scope, opts.Surge)
-	search.MarkTight(upgrade.Waves)
-	search.CarryOut(upgrade.Waves)
+	removal := &plan.Removal{}
+	if len(surge) > 0 {
+		shrink := search.Shrink(surge, plan.Limits{Utilization: 100})
+		removal, result.SurgeKept = shrink.Removal, heldNodes(shrink.Kept)
+	}
+	plan.ShareFlags(slices.Concat(upgrade.Waves, removal.Steps()))
 	for i, wave := range upgrade.Waves {
 		result.Waves = append(result.Waves, nodeNames(wave.Nodes))
 		w.addWave(i+1, wave)
 	}
-	if len(surge) > 0 {
-		shrink := search.Shrink(surge, plan.Limits{Utilization: 100})
-		search.MarkTightDrains(shrink.Removal)
-		search.CarryOutRemoval(shrink.Removal)
-		w.addRemoval(shrink.Removal)
-		result.SurgeKept = heldNodes(shrink.Kept)
+	w.addRemoval(removal)
+	if best := <-unlimited; best.Waves > 0 && best.Waves < len(upgrade.Waves) && best.stuck <= len(upgrade.Stuck) {
+		result.Faster = &best.FasterUpgrade
 	}
 	result.Stuck, result.LowestFree = heldNodes(upgrade.Stuck), lowestFree(&result.Plan)
 	w.severity = max(w.severity, severityOfStuck(upgrade.Stuck))
 	return result, w.finish("UpgradePlan", bound)
 }
 
-// fasterThan plans again with no limit on any pool.
-func fasterThan(upgrade *plan.Upgrade, search *plan.Search, scope *upgradeScope, surge int) *FasterUpgrade {
-	pools, limited := slices.Clone(scope.pools), false
-	for i := range pools {
-		limited = limited || pools[i].Width < len(pools[i].Nodes)
-		pools[i].Width = len(pools[i].Nodes)
+// fastest is a plan with no limit on any pool.
+type fastest struct {
+	FasterUpgrade
+	stuck int
+}
+
+// fastestUpgrade has no waves where it fails. The plan's own session then meets the same error.
+func fastestUpgrade(ctx context.Context, snapshot *loader.Snapshot, opts *UpgradeOptions, setting *intstr.IntOrString) fastest {
+	s, err := openForLater(ctx, snapshot, opts.Options)
+	if err != nil {
+		return fastest{}
 	}
-	if !limited {
-		return nil
+	scope, err := s.upgradeScope(opts, setting)
+	if err != nil {
+		return fastest{}
 	}
-	wide, _ := search.Upgrade(scope.controlPlane, pools)
-	if len(wide.Waves) >= len(upgrade.Waves) || len(wide.Stuck) > len(upgrade.Stuck) {
-		return nil
+	search := plan.New(ctx, s.controlPlane())
+	for _, batch := range scope.surge {
+		search.Add(batch)
 	}
-	return &FasterUpgrade{MaxUnavailable: max(1, wide.Widest(pools)-surge), Waves: len(wide.Waves)}
+	for i := range scope.pools {
+		scope.pools[i].Width = len(scope.pools[i].Nodes)
+	}
+	upgrade, _ := search.Order(scope.controlPlane, scope.pools)
+	return fastest{FasterUpgrade{max(1, upgrade.Widest(scope.pools)-opts.Surge), len(upgrade.Waves)}, len(upgrade.Stuck)}
 }
 
 // severityOfStuck is the verdict of draining the nodes all the same.

@@ -22,9 +22,10 @@ type runbookText struct{ strings.Builder }
 // writeRunbook puts the plan's answer, its warnings and what it leaves alone above the steps.
 func writeRunbook(w io.Writer, result analyzer.Result, doc *render.Document) error {
 	var (
-		text runbookText
-		plan *analyzer.Plan
-		held []analyzer.HeldNode
+		text     runbookText
+		plan     *analyzer.Plan
+		held     []analyzer.HeldNode
+		withheld string
 	)
 	switch result := result.(type) {
 	case *analyzer.UpgradePlan:
@@ -32,7 +33,7 @@ func writeRunbook(w io.Writer, result analyzer.Result, doc *render.Document) err
 	case *analyzer.ShrinkPlan:
 		plan = &result.Plan
 	case *analyzer.GrowPlan:
-		plan = &result.Plan
+		plan, withheld = &result.Plan, result.Withheld
 	default:
 		return fmt.Errorf("a %s report cannot be written as a runbook: only a plan can", result.Head().Kind)
 	}
@@ -60,6 +61,10 @@ func writeRunbook(w io.Writer, result analyzer.Result, doc *render.Document) err
 	for i := range plan.Steps {
 		text.step(&plan.Steps[i])
 	}
+	if withheld != "" {
+		text.WriteString("\n# The manifests are not applied, because they would not all run.\n")
+		text.disabled(withheld)
+	}
 	if len(plan.Steps) == 0 {
 		text.WriteString("\n# There is nothing to change.\n" + listPending)
 	}
@@ -75,9 +80,14 @@ func (t *runbookText) stuck(node analyzer.HeldNode) {
 	for _, obstacle := range node.Obstacles {
 		t.comment(strings.TrimSuffix(obstacle.Message, ".") + ". Fix: " + obstacle.Fix + ".")
 		if obstacle.Command != "" {
-			t.WriteString("#   " + strings.Join(commentWords(obstacle.Command), " ") + "\n")
+			t.disabled(obstacle.Command)
 		}
 	}
+}
+
+// disabled shows a command as a comment, on one line.
+func (t *runbookText) disabled(command string) {
+	t.WriteString("#   " + strings.Join(commentWords(command), " ") + "\n")
 }
 
 func (t *runbookText) step(step *analyzer.PlanStep) {

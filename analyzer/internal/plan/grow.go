@@ -307,12 +307,11 @@ func (s *growSearch) tryAllSmaller(growth *Growth) {
 
 // TightGrowth says what goes wrong with a choice under other tie-breaks, or "".
 func (s *Search) TightGrowth(choice *Choice, goal Goal) string {
-	s.plane.Scheduler.Ties, s.spent = s.random, 0
-	defer func() { s.plane.Scheduler.Ties = nil }()
-	for i := 0; i < mostReplays && s.affordable(); i++ {
-		mark := s.cluster.Mark()
-		more := s.unmet(s.build(choice.Batches, goal)) - choice.Waiting
-		if s.cluster.Undo(mark); more == 1 {
+	s.spent = 0
+	for course := 0; course < mostReplays && s.affordable(); course++ {
+		more := 0
+		s.otherwise(course, func() { more = s.unmet(s.build(choice.Batches, goal)) - choice.Waiting })
+		if more == 1 {
 			return "another pod finds no room"
 		} else if more > 1 {
 			return fmt.Sprintf("another %d pods find no room", more)

@@ -54,7 +54,7 @@ func (s *Search) empty(nodes []*cluster.Node) *Removal {
 // emptyOne adds a node to a removal, or to its failures.
 func (s *Search) emptyOne(removal *Removal, node *cluster.Node) bool {
 	mark := s.cluster.Mark()
-	step := s.drainForGood(node)
+	step := s.screened(func() *Step { return s.drainForGood(node) })
 	if step.holds() {
 		removal.Drains = append(removal.Drains, step)
 	} else {
@@ -98,13 +98,8 @@ func removalObjection(fate *disruption.Fate) Kind {
 	return None
 }
 
-// MarkTightDrains finds the steps of a removal that hold only by luck.
-func (s *Search) MarkTightDrains(removal *Removal) {
-	s.replay(removal.Steps(), func() []*Step { return s.CarryOutRemoval(removal) })
-}
-
-// CarryOutRemoval runs a removal's steps, and does not undo them.
-func (s *Search) CarryOutRemoval(removal *Removal) []*Step {
+// carryOut runs a removal's steps, and does not undo them.
+func (s *Search) carryOut(removal *Removal) []*Step {
 	if len(removal.Drains) == 0 {
 		return nil
 	}

@@ -34,6 +34,12 @@ func (s *Search) spareRoom() *spareRoom {
 			room.free.Add(node.Requested, -1)
 		}
 	}
+	if s.large {
+		// A wave that fails is costly here, and no packing uses every gap.
+		for r := range room.free {
+			room.free[r] -= room.free[r] / 5
+		}
+	}
 	return room
 }
 
@@ -52,13 +58,26 @@ func (r *spareRoom) take(node *cluster.Node) bool {
 	return true
 }
 
-// refusesNow reports whether the eviction API would refuse one of the node's pods, or the node cannot stop them.
-func (s *Search) refusesNow(node *cluster.Node) bool {
-	return node.Dead() || slices.ContainsFunc(node.Pods, func(pod *cluster.Pod) bool {
+// plainObstacles returns the obstacles to a node's drain that need no trial, and that no order of the steps removes.
+func (s *Search) plainObstacles(node *cluster.Node, forGood bool) []Obstacle {
+	var obstacles []Obstacle
+	for _, pod := range node.Pods {
 		if staysPut(pod) {
-			return false
+			continue
 		}
-		denial, _ := disruption.Deny(s.cluster, pod)
-		return denial != nil
-	})
+		fate, kind := disruption.Fate{Pod: pod, Drain: &disruption.PodDrain{Stuck: s.plane.Lingers(pod)}}, Terminating
+		switch fate.Drain.Denial, _ = disruption.Deny(s.cluster, pod); {
+		case fate.Drain.Denial != nil:
+			kind, fate.Message = Budget, fate.Drain.Denial.Message()
+		case fate.Drain.Stuck != "":
+		case forGood && pod.Active() && pod.Workload().Control == cluster.Unmanaged:
+			kind, fate.Message = Lost, "it has no controller, so nothing recreates it"
+		default:
+			continue
+		}
+		if obstacle := s.obstacleOf(kind, &fate, false); obstacle.Permanent {
+			obstacles = append(obstacles, obstacle)
+		}
+	}
+	return obstacles
 }

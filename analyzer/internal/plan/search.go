@@ -20,7 +20,11 @@ const allowance = 12_000
 // mostAttempts is how many orders of the nodes a search tries.
 const mostAttempts = 48
 
-// Search plans from a plane's present state, and leaves it as it found it.
+// fewNodes is the largest cluster on which a whole plan is worth running many times.
+// On a larger one, a search builds a single plan, and runs each step about once.
+const fewNodes = 64
+
+// Search plans from a plane's present state.
 type Search struct {
 	ctx     context.Context
 	plane   *control.Plane
@@ -31,13 +35,16 @@ type Search struct {
 	// order, if set, rearranges a node's evictions.
 	order func([]*cluster.Pod)
 	spent int
+	large bool
+	// screening makes each step note whether its pods were short of room.
+	screening bool
 }
 
 // New starts a search on a settled plane. Once ctx ends, searches stop early and their results are void.
 func New(ctx context.Context, plane *control.Plane) *Search {
 	s := &Search{
 		ctx: ctx, plane: plane, cluster: plane.Cluster, wasPending: map[*cluster.Pod]bool{},
-		random: rand.New(rand.NewPCG(1, 2)),
+		random: rand.New(rand.NewPCG(1, 2)), large: len(plane.Cluster.Nodes) > fewNodes,
 	}
 	for _, pod := range s.cluster.Pods {
 		if pod.Waiting() {

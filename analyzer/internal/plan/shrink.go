@@ -24,9 +24,6 @@ type Shrink struct {
 	Bound Bound
 }
 
-// fewNodes is the most candidates for which each change to the set is worth a trial of the whole.
-const fewNodes = 40
-
 type shrinkSearch struct {
 	*Search
 	limits Limits
@@ -39,16 +36,19 @@ type shrinkSearch struct {
 	verdicts map[string][]Obstacle
 }
 
-// Shrink finds the most of the candidates that can go. It leaves the cluster as it found it.
+// Shrink finds the most of the candidates that can go. It marks the tight steps, and leaves the removal carried out.
 func (s *Search) Shrink(candidates []*cluster.Node, limits Limits) *Shrink {
 	search := s.newShrinkSearch(candidates, limits)
 	queue := without(candidates, search.neverGoes)
 	slices.SortStableFunc(queue, func(a, b *cluster.Node) int { return cmp.Compare(burden(a), burden(b)) })
 	shrink := &Shrink{Bound: search.totals.mostRemovable(queue)}
-	if len(queue) <= fewNodes {
-		shrink.Removal = search.byTrials(queue, shrink.Bound.Count)
-	} else {
+	if s.large {
+		s.screening = true
 		shrink.Removal = search.byPasses(queue)
+		s.screening = false
+	} else {
+		shrink.Removal = search.byTrials(queue, shrink.Bound.Count)
+		s.replay(shrink.Steps(), func() []*Step { return s.carryOut(shrink.Removal) })
 	}
 	gone := SetOf(shrink.Nodes())
 	for _, node := range candidates {
@@ -89,12 +89,14 @@ func (s *shrinkSearch) neverGoes(node *cluster.Node) bool {
 		s.reasons[node] = []Obstacle{{Kind: ControlPlane, Message: "it is a control-plane node", Permanent: true}}
 		return true
 	}
-	suspect := func(pod *cluster.Pod) bool {
-		control := pod.Workload().Control
-		return control == cluster.Unmanaged || control == cluster.NodeBound || control == cluster.Batch
-	}
-	if len(s.cluster.Nodes) > fewNodes && !s.refusesNow(node) && !slices.ContainsFunc(node.Pods, suspect) {
-		return false
+	if s.large {
+		s.reasons[node] = s.plainObstacles(node, true)
+		suspect := func(pod *cluster.Pod) bool {
+			return pod.Workload().Control == cluster.NodeBound || pod.Workload().Control == cluster.Batch
+		}
+		if len(s.reasons[node]) > 0 || !slices.ContainsFunc(node.Pods, suspect) {
+			return len(s.reasons[node]) > 0
+		}
 	}
 	defer s.cluster.Undo(s.cluster.Mark())
 	obstacles := distinct(s.drainForGood(node).Obstacles)
@@ -183,21 +185,17 @@ func (s *shrinkSearch) byTrials(queue []*cluster.Node, most int) *Removal {
 	return s.try(best)
 }
 
-// byPasses takes all that the totals allow, and drops the nodes that fail until a pass is clean. It then tries each
-// other node on top. That costs a few drains for each node, however many there are.
+// byPasses takes nearly all that the totals allow, and drops the nodes that fail until a pass is clean. It then tries each
+// other node on top. That costs a drain or two for each node, however many there are. It leaves the removal carried out.
 func (s *shrinkSearch) byPasses(queue []*cluster.Node) *Removal {
-	start := s.cluster.Mark()
-	defer s.cluster.Undo(start)
-	set := s.totals.fitting(queue)
-	for pass := 0; ; pass++ {
-		s.cluster.Undo(start)
+	start, set := s.cluster.Mark(), s.totals.fitting(queue)
+	for pass := 0; s.ctx.Err() == nil; pass++ {
+		// No packing uses every gap, and pods land elsewhere once the set changes, so each pass leaves a wider margin.
+		set = set[:len(set)-min(len(set), (len(set)/16+1)<<min(pass/2, 20))]
 		removal := s.empty(s.inOrder(set))
-		if s.ctx.Err() != nil {
-			return removal
-		}
 		failed := map[*cluster.Node]bool{}
 		for _, held := range removal.Failed {
-			failed[held.Node], s.reasons[held.Node] = true, held.Obstacles
+			failed[held.Node] = true
 		}
 		if len(failed) == 0 {
 			emptied := s.cluster.Mark()
@@ -209,37 +207,40 @@ func (s *shrinkSearch) byPasses(queue []*cluster.Node) *Removal {
 				failed[obstacle.Node] = true
 			}
 		}
-		// Pods land elsewhere once the set changes, so each pass leaves a wider margin for the next.
 		set = without(set, func(node *cluster.Node) bool { return failed[node] })
-		margin := min(len(set), (len(set)/100+1)<<min(pass, 20))
-		set = set[:len(set)-margin]
+		s.cluster.Undo(start)
 	}
+	return &Removal{}
 }
 
 // extend tries each other node after a removal's drains, which gives the reason for every one that stays.
 func (s *shrinkSearch) extend(removal *Removal, queue []*cluster.Node) *Removal {
-	gone := SetOf(removal.Cordoned)
-	rest := without(queue, func(node *cluster.Node) bool { return gone[node] })
-	left := s.totals.without(removal.Cordoned)
-	wider := &Removal{Cordoned: removal.Cordoned, Drains: slices.Clone(removal.Drains)}
-	for _, node := range rest {
+	gone, left := SetOf(removal.Cordoned), s.totals.without(removal.Cordoned)
+	first := len(removal.Drains)
+	// marks has the state before each further drain.
+	var marks []cluster.Mark
+	for _, node := range without(queue, func(node *cluster.Node) bool { return gone[node] }) {
+		mark := s.cluster.Mark()
 		if obstacle := left.lack(node); obstacle != nil {
 			s.reasons[node] = []Obstacle{*obstacle}
-		} else if s.ctx.Err() == nil && s.emptyOne(wider, node) {
+		} else if s.ctx.Err() == nil && s.emptyOne(removal, node) {
 			left.remove(node)
+			marks = append(marks, mark)
 		}
 	}
-	for _, held := range wider.Failed {
+	for _, held := range removal.Failed {
 		s.reasons[held.Node] = held.Obstacles
 	}
-	if wider.Failed = nil; len(wider.Drains) == len(removal.Drains) {
-		return removal
+	// Where the whole breaks a limit, the later half of the further drains is taken back.
+	for removal.Failed = nil; ; {
+		if s.finish(removal); removal.Holds() || len(marks) == 0 {
+			return removal
+		}
+		kept := len(marks) / 2
+		for _, node := range removal.Nodes()[first+kept:] {
+			s.reasons[node] = distinct(removal.Deletion.Obstacles)
+		}
+		s.cluster.Undo(marks[kept])
+		marks, removal.Drains = marks[:kept], removal.Drains[:first+kept]
 	}
-	if s.finish(wider); wider.Holds() {
-		return wider
-	}
-	for _, node := range wider.Nodes()[len(removal.Drains):] {
-		s.reasons[node] = distinct(wider.Deletion.Obstacles)
-	}
-	return removal
 }

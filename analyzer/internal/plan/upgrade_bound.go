@@ -48,7 +48,7 @@ func (s *Search) fewestWaves(upgrade *Upgrade, controlPlane []*cluster.Node, poo
 	case first > 0:
 		bound.Reason = "control-plane nodes go one at a time"
 	}
-	bound.Count += first
+	bound.Count = min(bound.Count+first, len(upgrade.Waves))
 	return bound
 }
 
@@ -61,7 +61,7 @@ func (s *Search) boundByTotals(bound *Bound, workers []*cluster.Node) {
 		}
 		spare.Add(usable(node), 1)
 		for _, pod := range node.Pods {
-			if roams(pod) && !s.wasPending[pod] {
+			if roams(pod) && !s.wasPending[Origin(pod)] {
 				spare.Add(pod.Shape.Requests, -1)
 			}
 		}

@@ -1,0 +1,225 @@
+package plan
+
+import (
+	"slices"
+
+	"headroom/analyzer/internal/cluster"
+)
+
+// waveSearch fills one wave after another from a queue of nodes.
+type waveSearch struct {
+	*Search
+	poolOf map[*cluster.Node]*Pool
+	// hopeless has the nodes that no order frees.
+	hopeless map[*cluster.Node][]Obstacle
+	// pools counts those in the queue.
+	pools int
+	// failed has the nodes that could not be drained alone when last tried.
+	failed map[*cluster.Node][]Obstacle
+}
+
+func (s *waveSearch) setHopelessAside() {
+	for node := range s.poolOf {
+		obstacles := s.plainObstacles(node, false)
+		if len(obstacles) == 0 {
+			continue
+		}
+		if s.hopeless[node] = obstacles; !s.large {
+			// A trial finds its other obstacles too.
+			mark := s.cluster.Mark()
+			s.hopeless[node] = append(s.Wave([]*cluster.Node{node}).Obstacles, obstacles...)
+			s.cluster.Undo(mark)
+		}
+	}
+}
+
+// attempt carries out a plan: the control plane, then the opening's nodes one by one, then the other workers in their order.
+func (s *waveSearch) attempt(controlPlane, opening, workers []*cluster.Node) *Upgrade {
+	upgrade, done := &Upgrade{}, map[*cluster.Node]bool{}
+	s.orderWaves(upgrade, controlPlane)
+	for _, node := range opening {
+		mark := s.cluster.Mark()
+		if wave := s.Wave([]*cluster.Node{node}); wave.holds() {
+			upgrade.Waves, done[node] = append(upgrade.Waves, wave), true
+		} else {
+			s.cluster.Undo(mark)
+		}
+	}
+	s.orderWaves(upgrade, without(workers, func(node *cluster.Node) bool { return done[node] }))
+	return upgrade
+}
+
+// rescue looks for an opening, a few single drains, that moves pods out of a stuck node's way and then drains it.
+// It returns the last that improved the plan.
+func (s *waveSearch) rescue(controlPlane, workers []*cluster.Node, stuck func() []*cluster.Node, improves func([]*cluster.Node) bool) []*cluster.Node {
+	const longestDetour = 3
+	var opening []*cluster.Node
+	workers = without(workers, func(node *cluster.Node) bool { return s.hopeless[node] != nil })
+	for depth := 1; depth <= longestDetour && len(stuck()) > 0 && s.affordable(); depth++ {
+		mark := s.cluster.Mark()
+		s.attempt(controlPlane, opening, nil)
+		found := s.detours(opening, workers, SetOf(stuck()), depth)
+		s.cluster.Undo(mark)
+		if at := slices.IndexFunc(found, improves); at >= 0 {
+			opening, depth, s.spent = found[at], 0, 0
+		}
+	}
+	return opening
+}
+
+// detours returns a few ways to go on from an opening with so many drains, and then with that of a stuck node.
+func (s *waveSearch) detours(opening, workers []*cluster.Node, stuck map[*cluster.Node]bool, depth int) [][]*cluster.Node {
+	const enough = 4
+	var found [][]*cluster.Node
+	for _, node := range workers {
+		if len(found) >= enough || !s.affordable() {
+			break
+		}
+		if slices.Contains(opening, node) || depth == 0 && !stuck[node] {
+			continue
+		}
+		mark, longer := s.cluster.Mark(), append(slices.Clip(opening), node)
+		switch wave := s.Wave([]*cluster.Node{node}); {
+		case !wave.holds():
+		case depth == 0:
+			found = append(found, longer)
+		case len(wave.Evictions) > 0:
+			found = append(found, s.detours(longer, workers, stuck, depth-1)...)
+		}
+		s.cluster.Undo(mark)
+	}
+	return found
+}
+
+func (s *waveSearch) orderWaves(upgrade *Upgrade, queue []*cluster.Node) {
+	pools := map[*Pool]bool{}
+	s.failed, queue = map[*cluster.Node][]Obstacle{}, slices.Clone(queue)
+	for _, node := range queue {
+		s.failed[node], pools[s.poolOf[node]] = s.hopeless[node], true
+	}
+	s.pools = len(pools)
+	for stale := false; len(queue) > 0 && s.ctx.Err() == nil; {
+		wave := s.next(queue)
+		if wave == nil && !stale {
+			break
+		}
+		if stale = wave != nil; stale {
+			upgrade.Waves = append(upgrade.Waves, wave)
+			done := SetOf(wave.Nodes)
+			queue = slices.DeleteFunc(queue, func(node *cluster.Node) bool { return done[node] })
+		}
+		// Pods have moved, so a node that failed may go through now.
+		if !stale || s.affordable() && !s.large {
+			for node, obstacles := range s.failed {
+				if !permanent(obstacles) {
+					delete(s.failed, node)
+				}
+			}
+		}
+	}
+	slices.SortFunc(queue, byName)
+	for _, node := range queue {
+		upgrade.Stuck = append(upgrade.Stuck, hold(node, s.failed[node]))
+	}
+}
+
+// next carries out the widest wave that it finds. It returns nil where every node in the queue has failed alone.
+func (s *waveSearch) next(queue []*cluster.Node) *Step {
+	start, tried := s.cluster.Mark(), map[*cluster.Node]bool{}
+	var wave *Step
+	for wave == nil {
+		batch := s.pick(queue, nil, len(queue), tried)
+		if len(batch) == 0 || s.ctx.Err() != nil {
+			return nil
+		}
+		wave = s.narrow(batch)
+	}
+	// What is left of the allowance goes on the nodes that the batch lost or passed over, one at a time.
+	for applied := true; ; {
+		var extra []*cluster.Node
+		if s.affordable() && !s.large {
+			extra = s.pick(queue, wave.Nodes, 1, tried)
+		}
+		if len(extra) == 0 {
+			if !applied {
+				s.Wave(wave.Nodes)
+			}
+			return wave
+		}
+		tried[extra[0]] = true
+		s.cluster.Undo(start)
+		wider := s.Wave(slices.Concat(wave.Nodes, extra))
+		if applied = wider.holds(); applied {
+			wave = wider
+		} else {
+			s.cluster.Undo(start)
+		}
+	}
+}
+
+// pick takes nodes from the queue that the pools' widths let join a wave. For a whole batch, it also passes over
+// those that plainly would not hold, which spares a trial.
+func (s *waveSearch) pick(queue, wave []*cluster.Node, most int, tried map[*cluster.Node]bool) []*cluster.Node {
+	taken, full, in := map[*Pool]int{}, 0, SetOf(wave)
+	count := func(pool *Pool) {
+		if taken[pool]++; taken[pool] == pool.Width {
+			full++
+		}
+	}
+	for _, node := range wave {
+		count(s.poolOf[node])
+	}
+	var picked []*cluster.Node
+	var room *spareRoom
+	replicas := replicaCount{}
+	for _, node := range queue {
+		if full == s.pools || len(picked) == most {
+			break
+		}
+		if pool := s.poolOf[node]; taken[pool] >= pool.Width || in[node] || tried[node] || s.failed[node] != nil {
+			continue
+		}
+		if len(picked) > 0 {
+			if room == nil {
+				room = s.spareRoom()
+				room.take(picked[0])
+			}
+			if slices.ContainsFunc(s.exposedBy(replicas, node), func(w *cluster.Workload) bool { return replicas[w] > 0 }) || !room.take(node) {
+				continue
+			}
+		}
+		picked = append(picked, node)
+		replicas.add(node)
+		count(s.poolOf[node])
+	}
+	return picked
+}
+
+// narrow drops nodes from a batch until the rest hold, and leaves that wave carried out. It returns nil where none is left.
+func (s *waveSearch) narrow(batch []*cluster.Node) *Step {
+	start := s.cluster.Mark()
+	for tries := 0; len(batch) > 0 && s.ctx.Err() == nil; tries++ {
+		wave := s.screened(func() *Step { return s.Wave(batch) })
+		if wave.holds() {
+			return wave
+		}
+		s.cluster.Undo(start)
+		if len(batch) == 1 {
+			s.failed[batch[0]] = wave.Obstacles
+			break
+		}
+		blamed := map[*cluster.Node]bool{}
+		for _, obstacle := range wave.Obstacles {
+			blamed[obstacle.Node] = true
+		}
+		rest := without(batch, func(node *cluster.Node) bool { return blamed[node] })
+		if len(rest) == 0 || len(rest) == len(batch) {
+			rest = batch[:len(batch)/2]
+		}
+		if batch = rest; s.large {
+			// Pods land elsewhere once the batch changes, so each try leaves a wider margin for the next.
+			batch = batch[:len(batch)-len(batch)*min(tries, 5)/10]
+		}
+	}
+	return nil
+}
