@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -40,7 +41,7 @@ func TestBadInput(t *testing.T) {
 		"cut JSON":                {cutBefore(whole, "250m"), "ends inside item 4 (line"},
 		"cut YAML":                {cutBefore(asYAML(whole), "  status"), "ends inside item 4 (line"},
 		"cut gzip":                {gzipped(whole)[:200], "cut short; take the dump again, or pass --skip-damaged"},
-		"cut tar":                 {archive[:strings.Index(archive, "./pods.json")], "cut short"},
+		"cut tar":                 {cutBefore(archive, "./pods.json"), "cut short"},
 		"cut zip":                 {tree{"d.json": whole}.zip()[:200], "cut short"},
 		"cut description":         {cutBefore(smallDescription, "Allocated"), `node "b": the file was cut short`},
 		"an endless description":  {cutBefore(smallDescription, "Events") + strings.Repeat(" "+strings.Repeat("-", 1<<10)+"\n", 1<<12), "one node is over the limit"},
@@ -94,7 +95,7 @@ func TestBadFolders(t *testing.T) {
 }
 
 func TestSkipDamagedKeepsWhatIsWhole(t *testing.T) {
-	items := append(smallCluster[:4:4], budget("shop/one"), pod("shop/zebra", "a"))
+	items := append(slices.Clone(smallCluster), budget("shop/one"), pod("shop/zebra", "a"))
 	for name, text := range map[string]string{
 		"cut JSON":       cutBefore(list(items...), "250m"),
 		"cut YAML":       cutBefore(asYAML(list(items...)), "  status"),

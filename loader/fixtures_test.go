@@ -75,7 +75,10 @@ func ownedBy(pod, kind, name string) string {
 }
 
 // kindless drops the apiVersion and the kind.
-func kindless(text string) string { return "{" + text[strings.Index(text, `"metadata"`):] }
+func kindless(text string) string {
+	_, rest, _ := strings.Cut(text, `"metadata"`)
+	return `{"metadata"` + rest
+}
 
 func array(items ...string) string { return "[" + strings.Join(items, ",") + "]" }
 

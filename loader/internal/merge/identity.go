@@ -158,7 +158,7 @@ func (m *merger) checkPodsOnNodes() error {
 		if pod.NodeName == "" || named[pod.NodeName] {
 			continue
 		}
-		if _, found := find(m.Objects[model.Nodes], "", pod.NodeName); found {
+		if m.hasNode(pod.NodeName) {
 			return nil
 		}
 		named.add(pod.NodeName)

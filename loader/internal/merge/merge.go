@@ -152,12 +152,9 @@ func all[T metav1.Object](m *merger, kind *model.Kind) iter.Seq[T] {
 	}
 }
 
-func find(objects []metav1.Object, namespace, name string) (metav1.Object, bool) {
-	i, found := slices.BinarySearchFunc(objects, metav1.Object(&metav1.ObjectMeta{Namespace: namespace, Name: name}), compareObjects)
-	if !found {
-		return nil, false
-	}
-	return objects[i], true
+func (m *merger) hasNode(name string) bool {
+	_, found := slices.BinarySearchFunc(m.Objects[model.Nodes], metav1.Object(&metav1.ObjectMeta{Name: name}), compareObjects)
+	return found
 }
 
 // shapes yields each stretch of neighbouring pods that share a part, and that part.

@@ -171,9 +171,7 @@ func (m *merger) reachOfDumps(input Input, complete bool) {
 			}
 			if complete && len(f.Refused) == 0 && l.kinds.hasAll(fullDump...) {
 				l.kinds = set[*model.Kind]{}
-				for _, kind := range model.BuiltIn {
-					l.kinds.add(kind)
-				}
+				l.addBuiltIn()
 			}
 			lists = append(lists, l)
 		}
@@ -183,9 +181,7 @@ func (m *merger) reachOfDumps(input Input, complete bool) {
 		}
 	}
 	if complete && singles.kinds.hasAll(fullDump...) {
-		for _, kind := range model.BuiltIn {
-			singles.kinds.add(kind)
-		}
+		singles.addBuiltIn()
 	}
 	if slices.ContainsFunc(input.Files, (*File).listsControllers) {
 		lists = m.reachOfClusterInfo(lists)
@@ -194,6 +190,12 @@ func (m *merger) reachOfDumps(input Input, complete bool) {
 		for kind := range l.kinds {
 			m.reach[kind].addList(kind, l)
 		}
+	}
+}
+
+func (s *span) addBuiltIn() {
+	for _, kind := range model.BuiltIn {
+		s.kinds.add(kind)
 	}
 }
 

@@ -26,7 +26,7 @@ func (m *merger) descriptions() map[string]describe.Node {
 func (m *merger) addDescribedNodes() {
 	var added []metav1.Object
 	for name, described := range m.descriptions() {
-		if _, found := find(m.Objects[model.Nodes], "", name); !found {
+		if !m.hasNode(name) {
 			added = append(added, described.Node)
 		}
 	}

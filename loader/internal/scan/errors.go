@@ -73,11 +73,11 @@ func Thousands[N int | int64](n N) string {
 	return text
 }
 
-// faultAt is a failure at an index of the text that was being read.
-type faultAt struct {
+// indexedError is a failure at an index of the text that was being read.
+type indexedError struct {
 	index int
 	cause error
 }
 
-func (f *faultAt) Error() string { return f.cause.Error() }
-func (f *faultAt) Unwrap() error { return f.cause }
+func (f *indexedError) Error() string { return f.cause.Error() }
+func (f *indexedError) Unwrap() error { return f.cause }

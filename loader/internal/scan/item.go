@@ -141,7 +141,8 @@ func (r itemReader[T]) scanYAML(text []byte, entry bool) (item[T], bool) {
 // That saves finding its end first. Unless whole is set, more text may follow.
 func (r itemReader[T]) readYAMLReplica(text []byte, column int, whole bool) (item[T], int) {
 	n := r.yaml.pattern.apply(text, &r.object, r.lastRule, true, readYAMLScalar)
-	if n == failed || !(whole && n == len(text)) && !isEntry(text[n:], column) || !r.settleType(r.implied) || r.foundList() {
+	endsThere := n != failed && (whole && n == len(text) || isEntry(text[n:], column))
+	if !endsThere || !r.settleType(r.implied) || r.foundList() {
 		return item[T]{}, failed
 	}
 	return r.finish(), n
@@ -157,7 +158,7 @@ func (r itemReader[T]) readWithLibrary(text []byte, entry bool) (item[T], error)
 	}
 	r.flow = false
 	it, _, err := r.readJSON(converted)
-	if fault, ok := errors.AsType[*faultAt](err); ok {
+	if fault, ok := errors.AsType[*indexedError](err); ok {
 		err = fault.cause
 	}
 	return it, err
@@ -207,5 +208,5 @@ func flowLength(text []byte) (int, error) {
 			atToken = strings.IndexByte("{[,:", c) >= 0
 		}
 	}
-	return 0, &faultAt{len(text), ErrCutShort}
+	return 0, &indexedError{len(text), ErrCutShort}
 }

@@ -17,7 +17,7 @@ type jsonPruner struct {
 	flow   bool
 	depth  int
 	vetoed bool
-	fault  faultAt
+	fault  indexedError
 	// element is the index in the nearest array.
 	element int
 	recall  recall
@@ -65,9 +65,9 @@ func readJSONScalar(out, b []byte, i int, keep bool) ([]byte, int) {
 }
 
 func (p *jsonPruner) fail(b []byte, i int) int {
-	p.fault = faultAt{i, errNotJSON}
+	p.fault = indexedError{i, errNotJSON}
 	if i >= len(b) {
-		p.fault = faultAt{len(b), ErrCutShort}
+		p.fault = indexedError{len(b), ErrCutShort}
 	}
 	return failed
 }
@@ -98,7 +98,7 @@ func (p *jsonPruner) value(b []byte, i int, rule *Rule) int {
 
 func (p *jsonPruner) collection(b []byte, i int, rule *Rule) int {
 	if p.depth++; p.depth > maxDepth {
-		p.fault = faultAt{i, errTooDeep}
+		p.fault = indexedError{i, errTooDeep}
 		return failed
 	}
 	if b[i] == '{' {

@@ -119,11 +119,11 @@ func (s *stream[T]) collectMember(valueAt int, flow bool) error {
 		if flow {
 			n, err = flowLength(value)
 		} else if n, err = s.pruner.json.prune(value, nil); err == nil && n == len(value) {
-			err = &faultAt{n, ErrCutShort} // a number may go on
+			err = &indexedError{n, ErrCutShort} // a number may go on
 		}
 		return err
 	})
-	if fault, ok := errors.AsType[*faultAt](err); ok {
+	if fault, ok := errors.AsType[*indexedError](err); ok {
 		fault.index += valueAt
 	}
 	if err == nil && len(s.head) > maxObjectBytes {

@@ -95,7 +95,7 @@ func (s *stream[T]) documents() error {
 		first, at := s.peekAt(0)
 		if at == len(s.rest) {
 			if err := s.failure(); err != nil {
-				return s.giveUp(nil, &faultAt{at, err})
+				return s.giveUp(nil, &indexedError{at, err})
 			}
 			return nil
 		}
@@ -165,7 +165,7 @@ func (s *stream[T]) skipLogs() error {
 // place turns a failure in rest into an Error.
 func (s *stream[T]) place(l *list, cause error) *Error {
 	index := 0
-	if fault, ok := errors.AsType[*faultAt](cause); ok {
+	if fault, ok := errors.AsType[*indexedError](cause); ok {
 		index, cause = min(fault.index, len(s.rest)), fault.cause
 	}
 	if failure := s.failure(); failure != nil && errors.Is(cause, ErrCutShort) {

@@ -90,5 +90,5 @@ func describeLibraryError(text []byte, err error) error {
 	for line, _ := strconv.Atoi(match[1]); line > 1; line-- {
 		index += bytes.IndexByte(text[index:], '\n') + 1
 	}
-	return &faultAt{index, errors.New("not valid YAML: " + match[2])}
+	return &indexedError{index, errors.New("not valid YAML: " + match[2])}
 }

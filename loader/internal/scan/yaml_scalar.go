@@ -147,11 +147,12 @@ func (p *yamlPruner) quoted(start int, rule *Rule) bool {
 		c := p.text[i]
 		if c == '\\' && quote == '"' || c == '\'' && quote == c && p.text[i+1] == c {
 			i, simple = i+1, false
-		} else if c == quote {
-			break
-		} else if c == '\n' {
-			simple = false
+			continue
 		}
+		if c == quote {
+			break
+		}
+		simple = simple && c != '\n'
 	}
 	if rule != nil {
 		if simple {

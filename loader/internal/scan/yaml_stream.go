@@ -148,7 +148,7 @@ func (s *stream[T]) yamlDocument() error {
 			return s.giveUp(nil, errTooLarge)
 		}
 		if last && s.failure() != nil {
-			return s.giveUp(nil, &faultAt{len(text), ErrCutShort})
+			return s.giveUp(nil, &indexedError{len(text), ErrCutShort})
 		}
 		s.head = append(s.head, text...)
 		s.advance(len(text))
@@ -219,7 +219,7 @@ func (s *stream[T]) keepHead(start Error) error {
 	if !ok {
 		var err error
 		if it, err = r.readWithLibrary(s.head, false); err != nil {
-			if fault, ok := errors.AsType[*faultAt](err); ok {
+			if fault, ok := errors.AsType[*indexedError](err); ok {
 				start.Line += bytes.Count(s.head[:fault.index], []byte{'\n'})
 				start.Offset += int64(fault.index)
 			}
@@ -259,7 +259,7 @@ func (s *stream[T]) yamlItems(l *list, mapping *yamlMapping, column int) (done b
 		}
 		text, last := s.block(column)
 		if last && (l.lacksKind() || s.failure() != nil) {
-			return false, s.giveUp(l, &faultAt{len(text), ErrCutShort})
+			return false, s.giveUp(l, &indexedError{len(text), ErrCutShort})
 		}
 		it, alone := readYAMLItem(r, text)
 		if !alone && !triedWhole {
