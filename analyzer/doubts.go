@@ -63,6 +63,10 @@ var doubtWording = map[cluster.DoubtCode]Warning{
 		Message: "The snapshot holds no namespaces, and the pod affinity of %s selects them by label.",
 		Remedy:  "kubectl get namespaces -o json > namespaces.json",
 	},
+	cluster.MissingJobs: {
+		Message: "The snapshot does not show whether these Jobs have a retry left for a pod that is stopped: %s.",
+		Remedy:  "kubectl get jobs -A -o json > jobs.json",
+	},
 	cluster.MissingObjects: {
 		Message: "Steps depend on objects that the snapshot does not hold: %s.",
 		Remedy:  "kubectl get ns,deploy,rs,sts,ds,rc,jobs,cj,pdb,svc,pv,pvc,limits,quota,pc,sc -A -o json > objects.json",
@@ -75,7 +79,7 @@ var doubtWording = map[cluster.DoubtCode]Warning{
 	cluster.SchedulingGates:   {Message: "New pods wait at scheduling gates that only their own controller lifts: %s."},
 	cluster.EvictionResponder: {Message: "Eviction responders are not modelled, and one may hold back %s."},
 	cluster.UnknownOwner:      {Message: "Pods owned by an unknown operator are assumed to be recreated as they were: %s."},
-	cluster.UnknownReadiness:  {Message: "A disruption budget relies on a new pod becoming ready where the snapshot shows an unready one: %s."},
+	cluster.UnknownReadiness:  {Message: "The answer relies on a pod becoming ready where the snapshot shows one that is not, for %s."},
 	cluster.UnknownVolumeZone: {Message: "A provisioner picks the zone of a new volume before its pod has a node, so the pod may have fewer nodes: %s."},
 	cluster.SharedVolume:      {Message: "Pods on different nodes would share a volume that attaches to one node, so one of them may never start: %s."},
 	cluster.VolumeReplicas:    {Message: "Longhorn lets a node drain once its volumes have healthy replicas elsewhere, which the snapshot does not show: %s."},

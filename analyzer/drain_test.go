@@ -218,6 +218,26 @@ func TestDrainBudgets(t *testing.T) {
 			})},
 			verdict: Blocked,
 		},
+		"a budget whose sync has failed allows nothing": {
+			cluster: []f.Part{f.Nodes("a", "b"), f.Pod("db").OwnedBy("example.com/v1", "Database", "db").On("a"),
+				f.Budget("db").MaxUnavailable("1").With(func(b *policyv1.PodDisruptionBudget) {
+					b.Status.Conditions = []metav1.Condition{{Type: policyv1.DisruptionAllowedCondition, Status: "False", Reason: policyv1.SyncFailedReason}}
+				})},
+			verdict: Blocked, message: "cannot read the size of Database db",
+		},
+		"a budget that sets no number allows nothing": {
+			cluster: []f.Part{f.Nodes("a", "b"), web("a", "b"), f.Budget("web")}, verdict: Blocked, message: "neither minAvailable nor maxUnavailable",
+		},
+		"a stale status is recounted": {
+			cluster: []f.Part{f.Nodes("a", "b"), web("a", "b").With(unready(1)), f.Budget("web").MinAvailable("1").With(func(b *policyv1.PodDisruptionBudget) {
+				b.Status = policyv1.PodDisruptionBudgetStatus{ObservedGeneration: 1, ExpectedPods: 2, CurrentHealthy: 2, DesiredHealthy: 1, DisruptionsAllowed: 1}
+			})},
+			verdict: Blocked,
+		},
+		"--grace-period overrides each pod's own": {
+			cluster: []f.Part{f.Nodes("a", "b"), web("a", "a"), f.Budget("web").MaxUnavailable("1")},
+			change:  func(o *DrainOptions) { o.GracePeriodSeconds = new(int64(5)) }, verdict: Safe, also: wantPace(InTurns, 10),
+		},
 		"one budget paces two nodes": {
 			cluster: []f.Part{f.Nodes("a", "b", "c"), web("a", "b"), f.Budget("web").MinAvailable("1")}, nodes: "a,b",
 			verdict: Safe, pods: map[string]string{"web-v1-0": "moved>c", "web-v1-1": "moved>c"}, also: wantPace(InTurns, 60),
@@ -261,6 +281,16 @@ func TestDrainReplacements(t *testing.T) {
 			cluster: []f.Part{f.Node("a"), f.Node("b").Has("cpu=2"), f.Node("c").Has("cpu=1"),
 				f.Deployment(f.Pod("one").Requests("cpu=1"), "a", "a"), f.Deployment(f.Pod("two").Requests("cpu=1"), "a")},
 			verdict: Safe,
+		},
+		"a host port that is free in only one order is a doubt": {
+			cluster: []f.Part{f.Node("a").Label("edge=true"), f.Node("b").Label("edge=true"), f.Node("c"),
+				f.Deployment(f.Pod("edge").HostPort(80).Selects("edge=true"), "a"), f.Deployment(f.Pod("web").HostPort(80), "a")},
+			verdict: Safe, doubts: []string{"tight"},
+		},
+		"so is another workload's anti-affinity": {
+			cluster: []f.Part{f.Node("a").Label("edge=true"), f.Node("b").Label("edge=true"), f.Nodes("c", "d"),
+				f.Deployment(f.Pod("edge").Selects("edge=true"), "a"), f.Deployment(f.Pod("web").Avoids("edge", corev1.LabelHostname), "d")},
+			nodes: "a,d", verdict: Safe, doubts: []string{"tight"},
 		},
 		"one per node waits for its node": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(f.Pod("web").OnePerNode(), "a", "b")},
@@ -319,6 +349,17 @@ func TestDrainReplacements(t *testing.T) {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Job(f.Pod("batch"), "a").With(func(j *f.Workload[*batchv1.Job]) { j.Object.Spec.BackoffLimit = new(int32) })},
 			verdict: Degraded, pods: map[string]string{"batch-0": "lost"},
 		},
+		"an index with no retries fails alone": {
+			cluster: []f.Part{f.Nodes("a", "b"), f.Job(f.Pod("batch"), "a", "b").With(func(j *f.Workload[*batchv1.Job]) { j.Object.Spec.BackoffLimitPerIndex = new(int32) })},
+			verdict: Degraded, pods: map[string]string{"batch-0": "lost"}, message: "backoffLimitPerIndex",
+		},
+		"a Job that the snapshot lacks may have no retries": {
+			cluster: []f.Part{f.Nodes("a", "b"), f.Job(f.Pod("batch"), "a").PodsOnly()}, verdict: Safe, doubts: []string{"missing-budgets", "missing-jobs"},
+		},
+		"a StatefulSet's pod behind one that was not ready is in doubt": {
+			cluster: []f.Part{f.Nodes("a", "b"), f.StatefulSet(f.Pod("db"), "a", "a").With(func(s *statefulSet) { s.Pods[0].Unready() })},
+			verdict: Safe, doubts: []string{"unknown-readiness"},
+		},
 		"a Job with retries moves": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Job(f.Pod("batch"), "a")}, verdict: Safe, pods: map[string]string{"batch-0": "moved>b"},
 		},
@@ -339,7 +380,28 @@ func TestDrainWorkInProgress(t *testing.T) {
 		next.Pods[0].OwnedBy("apps/v1", "ReplicaSet", "web-v2").Object.Name = "web-v2-0"
 		return []f.Part{f.Nodes("a", "b"), old, f.Raw{next.ReplicaSet}, next.PodsOnly()}
 	}
+	later := f.Pod("later").On("b").With(func(p *corev1.Pod) { p.CreationTimestamp.Time = f.Epoch.Add(time.Hour) })
+	waiting := func(pod f.PodBuilder, more ...f.Part) []f.Part {
+		return append(more, f.Nodes("a", "b"), f.Deployment(pod, "a", ""), f.Budget("web").MinAvailable("1"))
+	}
+	updating := f.StatefulSet(f.Pod("db").Label(appsv1.StatefulSetRevisionLabel+"=old"), "a", "b").With(func(s *statefulSet) {
+		s.Object.Status.CurrentRevision, s.Object.Status.UpdateRevision = "old", "new"
+		s.Pods[1].Label(appsv1.StatefulSetRevisionLabel + "=new").Unready()
+	})
 	runDrainStories(t, map[string]drainStory{
+		"a pod that was just created gets its node first": {cluster: waiting(f.Pod("web")), verdict: Safe, warning: "work-in-progress"},
+		"one that has long found none may be held by something unseen": {
+			cluster: waiting(f.Pod("web"), later), verdict: Safe, doubts: []string{"unknown-readiness"},
+		},
+		"so may the only replica that is left ready": {
+			cluster: []f.Part{f.Nodes("a", "b"), later, f.Deployment(f.Pod("web").OnePerNode(), "a", "")}, verdict: Reduced, doubts: []string{"unknown-readiness"},
+		},
+		"a StatefulSet's update is taken to go on": {
+			cluster: []f.Part{f.Nodes("a", "b"), updating, f.Budget("db").MaxUnavailable("1")}, verdict: Safe, doubts: []string{"unknown-readiness"},
+		},
+		"but not once its new pod has long been unready": {
+			cluster: []f.Part{f.Nodes("a", "b"), later, updating, f.Budget("db").MaxUnavailable("1")}, verdict: Blocked,
+		},
 		"terminating pods go first": {cluster: leaving, verdict: Safe, warning: "work-in-progress"},
 		"--as-is keeps them":        {cluster: leaving, change: asIs, verdict: Degraded},
 		"a rollout finishes first": {
@@ -388,6 +450,10 @@ func TestDrainOperators(t *testing.T) {
 		"a catalog pod moves": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Pod("catalog").OwnedBy("operators.coreos.com/v1alpha1", "CatalogSource", "catalog").On("a")},
 			verdict: Safe, pods: map[string]string{"catalog": "moved>b"},
+		},
+		"an installer pod is run again if need be": {
+			cluster: []f.Part{f.Nodes("a"), f.Pod("installer-7-a").In("openshift-etcd").Label("app=installer").On("a")},
+			verdict: Safe, pods: map[string]string{"installer-7-a": "removed"},
 		},
 		"Longhorn releases its budget": {cluster: longhorn("a", "b"), verdict: Reduced, doubts: []string{"volume-replicas"}},
 		"but never on a single node":   {cluster: longhorn("a"), verdict: Blocked},

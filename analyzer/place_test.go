@@ -9,7 +9,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -19,6 +21,8 @@ import (
 type placeStory struct {
 	cluster, arrives []f.Part
 	opts             PlaceOptions
+	// only leaves out what makes a dump whole.
+	only bool
 
 	verdict Verdict
 	// placements, victims and message are those of the last workload.
@@ -37,7 +41,11 @@ func runPlaceStories(t *testing.T, stories map[string]placeStory) {
 			}
 			// A dump with no pods at all looks cut short.
 			system := f.Pod("done").In("kube-system").Phase(corev1.PodSucceeded)
-			result, err := Place(t.Context(), f.Load(t, append(slices.Clip(story.cluster), system)...), story.opts)
+			load := f.Load
+			if story.only {
+				load = f.LoadOnly
+			}
+			result, err := Place(t.Context(), load(t, append(slices.Clip(story.cluster), system)...), story.opts)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -160,7 +168,44 @@ func TestPlaceVolumes(t *testing.T) {
 	singlePod[0].(*corev1.PersistentVolumeClaim).Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOncePod}
 	labelled := f.BoundClaim("data", "")
 	labelled[1].(*corev1.PersistentVolume).Labels = map[string]string{corev1.LabelFailureDomainBetaZone: "z2__z3"}
+	disks := func(more ...f.Part) []f.Part {
+		return append(more, f.Nodes("a"), f.Raw{f.WaitingClass("disk", f.Driver)})
+	}
+	quota := func(hard, used string) f.Part {
+		return f.Raw{&corev1.ResourceQuota{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "team"}, Spec: corev1.ResourceQuotaSpec{Hard: f.Resources(hard)},
+			Status: corev1.ResourceQuotaStatus{Used: f.Resources(used)},
+		}}
+	}
+	running := f.Pod("other").On("a")
 	runPlaceStories(t, map[string]placeStory{
+		"a storage quota refuses the claim of the third replica": {
+			cluster: disks(f.BoundClaim("old", ""), quota("requests.storage=3Gi", "requests.storage=1Gi")), arrives: partsOf(claiming(3, "disk")),
+			verdict: Refused, placements: map[string]int{"a": 2},
+			message: `persistentvolumeclaims "data-db-2" is forbidden: exceeded quota: team, requested: requests.storage=1Gi, used: requests.storage=3Gi`,
+		},
+		"a class's quota counts claims that only its status shows": {
+			cluster: disks(quota("disk.storageclass.storage.k8s.io/persistentvolumeclaims=2", "disk.storageclass.storage.k8s.io/persistentvolumeclaims=2")),
+			arrives: partsOf(f.Pod("p").Mounts("data"), f.Raw{f.Claim("data", "disk")}), verdict: Refused, message: "exceeded quota: team",
+		},
+		"a limit range bounds a claim": {
+			cluster: disks(f.Raw{&corev1.LimitRange{
+				ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "sizes"},
+				Spec:       corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{{Type: corev1.LimitTypePersistentVolumeClaim, Max: f.Resources("storage=500Mi")}}},
+			}}),
+			arrives: partsOf(claiming(1, "disk")), verdict: Refused, message: "maximum storage usage per PersistentVolumeClaim is 500Mi, but request is 1Gi",
+		},
+		"a few volumes fit under any attach limit": {
+			cluster: disks(running), only: true, arrives: partsOf(claiming(4, "disk")), verdict: Safe, placements: map[string]int{"a": 4},
+		},
+		"more are in doubt where the snapshot shows no limits": {
+			cluster: disks(running), only: true, arrives: partsOf(claiming(5, "disk")),
+			verdict: Safe, placements: map[string]int{"a": 5}, doubts: []string{"missing-volumes"},
+		},
+		"--max has the doubts of every replica that it counts": {
+			cluster: partsOf(f.Nodes("a", "b"), f.BoundClaim("data", "")), arrives: partsOf(f.NewDeployment(f.Pod("p").Requests("cpu=3").Mounts("data"), 1)),
+			opts: PlaceOptions{Max: true}, verdict: Safe, placements: map[string]int{"a": 1, "b": 1}, doubts: []string{"shared-volume"},
+		},
 		"twelve one-volume replicas do not fit on two nodes that attach five each": {
 			cluster: partsOf(f.Nodes("a", "b"), f.Raw{f.WaitingClass("disk", f.Driver), f.AttachLimit("a", 5), f.AttachLimit("b", 5)}),
 			arrives: partsOf(claiming(12, "disk")), verdict: Degraded, placements: map[string]int{"a": 5, "b": 5}, message: "2 node(s) exceed max volume count",
@@ -229,7 +274,40 @@ func TestPlaceAppliesManifests(t *testing.T) {
 		object.Spec.Strategy.RollingUpdate = &appsv1.RollingUpdateDeployment{MaxUnavailable: new(intstr.FromInt32(maxUnavailable))}
 		return f.Raw{object}
 	}
+	next := f.Deployment(f.Pod("web").Requests("cpu=2")).ReplicaSet
+	next.Name, next.Annotations["deployment.kubernetes.io/revision"] = "web-v2", "2"
+	selecting := func(selector, podLabels string) f.Part {
+		object := f.Deployment(f.Pod("web").Label(podLabels), "").Object
+		object.Spec.Selector = f.Selector(selector)
+		return f.Raw{object}
+	}
+	cron := &batchv1.CronJob{ObjectMeta: metav1.ObjectMeta{Name: "nightly"}}
+	cron.Spec.JobTemplate.Spec = f.Job(f.Pod("nightly").Requests("cpu=3"), "", "", "").Object.Spec
+	cron.Spec.JobTemplate.Spec.Completions = new(int32(2))
 	runPlaceStories(t, map[string]placeStory{
+		"--like in the middle of a rollout counts only the replicas that it adds": {
+			cluster: partsOf(f.Node("a").Has("cpu=16"), f.Deployment(f.Pod("web").Requests("cpu=2"), slices.Repeat([]string{"a"}, 8)...), f.Raw{next}),
+			opts:    PlaceOptions{Like: "default/deploy/web"}, verdict: Degraded, message: "Insufficient cpu",
+		},
+		"a selector that misses its own template is refused": {
+			cluster: partsOf(f.Nodes("a")), arrives: partsOf(selecting("app=wbe", "")), verdict: Refused, message: "`selector` does not match template `labels`",
+		},
+		"so is a change of selector": {
+			cluster: partsOf(f.Nodes("a", "b"), web()), arrives: partsOf(selecting("tier=front", "tier=front")), verdict: Refused, message: "field is immutable",
+		},
+		"a sketch with no selector is placed all the same": {
+			cluster: partsOf(f.Nodes("a")), arrives: partsOf(selecting("", "")), verdict: Safe, placements: map[string]int{"a": 1},
+		},
+		"a CronJob needs room for the pods that run at once": {
+			cluster: partsOf(f.Nodes("a", "b")), arrives: partsOf(f.Raw{cron}), verdict: Safe, placements: map[string]int{"a": 1, "b": 1},
+		},
+		"a runtime class adds its overhead": {
+			cluster: partsOf(f.Nodes("a"), f.Raw{&nodev1.RuntimeClass{
+				ObjectMeta: metav1.ObjectMeta{Name: "kata"}, Overhead: &nodev1.Overhead{PodFixed: f.Resources("cpu=250m")},
+			}}),
+			arrives: partsOf(f.Pod("p").Requests("cpu=4").With(func(p *corev1.Pod) { p.Spec.RuntimeClassName = new("kata") })),
+			verdict: Degraded, message: "1 Insufficient cpu",
+		},
 		"a quota refuses the third replica": {
 			cluster: partsOf(f.Nodes("a")), arrives: partsOf(f.NewDeployment(f.Pod("web"), 3), quota),
 			verdict: Refused, placements: map[string]int{"a": 2}, message: "exceeded quota: team",

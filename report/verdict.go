@@ -14,6 +14,7 @@ var doubtClauses = map[string]string{
 	"missing-volumes":     "it lacks volumes that these pods use",
 	"missing-classes":     "it lacks classes that these pods name",
 	"missing-namespaces":  "it lacks namespaces whose settings matter here",
+	"missing-jobs":        "it lacks the Jobs of some of these pods",
 	"missing-pod-specs":   "it has only a summary of some pods",
 	"dynamic-resources":   "it cannot show where claimed devices are free",
 	"other-scheduler":     "another scheduler places some of these pods",

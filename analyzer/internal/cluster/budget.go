@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
@@ -152,7 +153,17 @@ func (b *Budget) ownersSize() (size int, unscalable *Workload) {
 			unscalable = w
 		}
 	}
+	if at := slices.IndexFunc(owners, func(w *Workload) bool { return w.Object == nil }); unscalable == nil && at >= 0 && b.syncFailed() {
+		unscalable = owners[at]
+	}
 	return max(0, size+b.unseenExpected), unscalable
+}
+
+// syncFailed reports whether the recorded status says that the controller could not find an owner, or read its size.
+func (b *Budget) syncFailed() bool {
+	return slices.ContainsFunc(b.Object.Status.Conditions, func(condition metav1.Condition) bool {
+		return condition.Reason == policyv1.SyncFailedReason
+	})
 }
 
 func roundedUp(amount *intstr.IntOrString, total int) int {

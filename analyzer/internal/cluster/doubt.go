@@ -19,6 +19,7 @@ const (
 	MissingVolumes    DoubtCode = "missing-volumes"
 	MissingClasses    DoubtCode = "missing-classes"
 	MissingNamespaces DoubtCode = "missing-namespaces"
+	MissingJobs       DoubtCode = "missing-jobs"
 	MissingPodSpecs   DoubtCode = "missing-pod-specs"
 	MissingObjects    DoubtCode = "missing-objects"
 

@@ -12,7 +12,7 @@ import (
 const defaultBackoffLimit = 6
 
 // JobFailed reports whether the pods deleted since the snapshot take a Job past its backoffLimit.
-// A Job that the snapshot lacks is taken to have retries left.
+// A Job that the snapshot lacks is taken to have retries left, with a doubt.
 func JobFailed(w *cluster.Workload) bool {
 	job, seen := w.Object.(*batchv1.Job)
 	if !seen || job.Spec.BackoffLimitPerIndex != nil {
@@ -23,12 +23,22 @@ func JobFailed(w *cluster.Workload) bool {
 		limit = *job.Spec.BackoffLimit
 	}
 	for _, pod := range w.Pods {
-		disrupted := pod.Cause != cluster.Deleted
-		if pod.Cause != cluster.NotDeleted && pod.Cause != cluster.Retired && !pod.Finished && (!disrupted || !ignoresDisruption(job)) {
+		if countsAsFailure(job, pod) {
 			failures++
 		}
 	}
 	return failures > 0 && job.Status.Failed+failures > limit
+}
+
+// IndexFailed reports whether deleting a pod has failed its index for good, in a Job that allows an index no retry.
+func IndexFailed(pod *cluster.Pod) bool {
+	job, seen := pod.Workload().Object.(*batchv1.Job)
+	return seen && job.Spec.BackoffLimitPerIndex != nil && *job.Spec.BackoffLimitPerIndex == 0 && countsAsFailure(job, pod)
+}
+
+func countsAsFailure(job *batchv1.Job, pod *cluster.Pod) bool {
+	disrupted := pod.Cause != cluster.Deleted
+	return pod.Cause != cluster.NotDeleted && pod.Cause != cluster.Retired && !pod.Finished && (!disrupted || !ignoresDisruption(job))
 }
 
 func ignoresDisruption(job *batchv1.Job) bool {
@@ -55,7 +65,7 @@ func (p *Plane) keepJob(w *cluster.Workload) {
 		switch {
 		case failed && pod.Active():
 			p.Delete(pod, cluster.Retired)
-		case pod.Cause != cluster.NotDeleted && !pod.Gone && replacesOnlyFailed(w):
+		case IndexFailed(pod), pod.Cause != cluster.NotDeleted && !pod.Gone && replacesOnlyFailed(w):
 			missing--
 		}
 	}

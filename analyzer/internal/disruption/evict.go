@@ -31,7 +31,9 @@ func (d *Denial) Message() string {
 		return fmt.Sprintf("it is under more than one disruption budget (%s), which the eviction API always refuses", strings.Join(names, ", "))
 	}
 	budget, status := d.Budgets[0].Key(), d.Status
-	switch {
+	switch spec := &d.Budgets[0].Object.Spec; {
+	case spec.MinAvailable == nil && spec.MaxUnavailable == nil:
+		return fmt.Sprintf("disruption budget %s allows nothing, because it sets neither minAvailable nor maxUnavailable", budget)
 	case status.Unscalable != nil:
 		return fmt.Sprintf("disruption budget %s allows nothing, because it cannot read the size of %s %s; only an integer minAvailable works there",
 			budget, status.Unscalable.Kind, status.Unscalable.Name)

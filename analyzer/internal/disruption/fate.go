@@ -88,6 +88,8 @@ func (j *judge) followUnreplaced(fate *Fate, pod *cluster.Pod) {
 		fate.Outcome, fate.Refused, fate.Message = Lost, true, "its replacement is refused: "+p.Refusal(w)
 	case control.JobFailed(w):
 		fate.Outcome, fate.Message = Lost, "it counts as a failure, which takes its Job past its backoffLimit"
+	case control.IndexFailed(pod):
+		fate.Outcome, fate.Message = Lost, "it counts as a failure, and its Job's backoffLimitPerIndex allows no retry"
 	case pod.Cause == cluster.Retired && w.Control != cluster.Stateful:
 		fate.Outcome, fate.Message = Removed, "its controller no longer needs it"
 	case onItsNode && (nodeGone || w.Control == cluster.PerNode):
