@@ -1,8 +1,10 @@
 package control
 
 import (
+	"maps"
+	"reflect"
+
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 
 	"headroom/analyzer/internal/admission"
 	"headroom/analyzer/internal/cluster"
@@ -103,15 +105,16 @@ func (a *admitter) admitReplica(revision *cluster.Revision, name string, model *
 		// Nothing is known that would make the new pod differ from the old.
 		return admitted{shape: model.Shape}
 	}
-	return a.admit(a.submission(revision, template, name, model), model)
+	return a.admit(a.submission(revision, template, name, model), model, model != nil && model.Revision == revision)
 }
 
 func resizing(pod *corev1.Pod) bool {
-	return !equality.Semantic.DeepEqual(pod.Status, corev1.PodStatus{})
+	return !reflect.ValueOf(&pod.Status).Elem().IsZero()
 }
 
 // admit stores a pod. The model, if any, is a pod that has run, and shows what the snapshot's objects do not.
-func (a *admitter) admit(submitted *corev1.Pod, model *cluster.Pod) admitted {
+// A sibling model is of the same revision.
+func (a *admitter) admit(submitted *corev1.Pod, model *cluster.Pod, sibling bool) admitted {
 	c := a.cluster
 	result := admission.Admit(submitted, a.policy(submitted.Namespace, model != nil))
 	if result.Pod == nil {
@@ -128,6 +131,15 @@ func (a *admitter) admit(submitted *corev1.Pod, model *cluster.Pod) admitted {
 			answer.doubts = append(answer.doubts, cluster.Doubt{Code: cluster.MissingClasses, Subject: missing})
 		}
 	}
-	answer.shape = c.NewShape(&stored)
+	if sibling && sameToScheduler(&stored, model.Shape.Object) {
+		answer.shape = model.Shape
+	} else {
+		answer.shape = c.NewShape(&stored)
+	}
 	return answer
+}
+
+// sameToScheduler lets most replacements share the shape of the pod that they replace. It may miss a likeness.
+func sameToScheduler(a, b *corev1.Pod) bool {
+	return maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Annotations, b.Annotations) && !resizing(b) && reflect.DeepEqual(&a.Spec, &b.Spec)
 }

@@ -56,7 +56,7 @@ func (p *Plane) create(revision *cluster.Revision, name string, birth cluster.Bi
 
 // CreatePod creates a pod that no controller made. It is scheduled at the next Settle.
 func (p *Plane) CreatePod(submitted *corev1.Pod) (*cluster.Pod, *Refusal) {
-	result := p.admitter.admit(submitted, nil)
+	result := p.admitter.admit(submitted, nil, false)
 	if refusal := p.refusalOf(result, submitted.Name); refusal != nil {
 		return nil, refusal
 	}

@@ -105,12 +105,15 @@ func (p *Plane) dueGroups() []*group {
 	var due []*group
 	empty := 0
 	for _, g := range p.queue.listed {
+		// Thousands of groups may be parked, so their pods are looked at only once there is a reason.
+		worth := len(g.pods) > 0 && (g.wait == nil || p.Scheduler.WorthRetrying(&g.wait.Wait))
 		switch {
+		case len(g.pods) > 0 && !worth && len(p.Cluster.Openings)-g.wait.openings <= stalestParking:
 		case !p.advance(g):
 			empty++
-		case g.wait == nil || p.Scheduler.WorthRetrying(g.pods[0], &g.wait.Wait):
+		case worth:
 			due = append(due, g)
-		case len(p.Cluster.Openings)-g.wait.openings > stalestParking:
+		default:
 			p.park(g)
 		}
 	}

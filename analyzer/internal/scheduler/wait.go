@@ -4,6 +4,9 @@ import "headroom/analyzer/internal/cluster"
 
 // Wait is what must change before a pod that found no node is worth trying again.
 type Wait struct {
+	pod                       *cluster.Pod
+	rules                     *rules
+	taints                    *cluster.Memo
 	tallies                   []*cluster.Tally
 	readsTaints, readsStorage bool
 	digest                    uint64
@@ -13,7 +16,7 @@ type Wait struct {
 // Park notes what a pod is waiting for.
 func (s *Scheduler) Park(pod *cluster.Pod) Wait {
 	r := s.rulesOf(pod)
-	wait := Wait{openings: len(s.cluster.Openings)}
+	wait := Wait{pod: pod, rules: r, taints: r.taints, openings: len(s.cluster.Openings)}
 	for _, rule := range r.hardSpread {
 		wait.tallies = append(wait.tallies, rule.tally)
 		wait.readsTaints = wait.readsTaints || rule.honoursTaints
@@ -55,23 +58,24 @@ func (s *Scheduler) digest(wait *Wait) uint64 {
 }
 
 // WorthRetrying reports whether anything since Park may have made room. It never misses such a change.
-func (s *Scheduler) WorthRetrying(pod *cluster.Pod, wait *Wait) bool {
+func (s *Scheduler) WorthRetrying(wait *Wait) bool {
 	if s.digest(wait) != wait.digest {
 		return true
 	}
-	opened := s.cluster.Openings[wait.openings:]
-	if len(opened) == 0 {
-		return false
-	}
-	p := candidate{rules: s.rulesOf(pod), pin: pod.Pin()}
-	for i, node := range opened {
-		if i > 0 && opened[i-1] == node || node.Deleted ||
-			notCordoned(&p, node)|taintsTolerated(&p, node)|selectorMatches(&p, node) != 0 {
+	var last *cluster.Node
+	for _, node := range s.cluster.Openings[wait.openings:] {
+		if node == last {
 			continue
 		}
-		if resourcesFit(&p, node) == 0 || !p.exceeds(node) && s.mayPreempt(pod) {
+		last = node
+		if !node.Deleted && wait.taints.At(node.TaintsID, node)&(stoppedByCordon|stoppedByTaint) == 0 && s.mayHaveRoom(wait, node) {
 			return true
 		}
 	}
 	return false
+}
+
+func (s *Scheduler) mayHaveRoom(wait *Wait, node *cluster.Node) bool {
+	p := candidate{rules: wait.rules, pin: wait.pod.Pin()}
+	return selectorMatches(&p, node) == 0 && (resourcesFit(&p, node) == 0 || !p.exceeds(node) && s.mayPreempt(wait.pod))
 }
