@@ -21,33 +21,19 @@ type drainOutcome struct {
 
 func compareDrain(t *testing.T, r *recording) {
 	t.Helper()
-	before := string(r.dumpAfter(t, 0))
-	actual := realDrain(r, load(t, []byte(before)), load(t, r.dumpAfter(t, 1)))
+	before, after, drain := load(t, r.dumpAfter(t, 0)), load(t, r.dumpAfter(t, 1)), r.Steps[0]
+	result, err := analyzer.Drain(t.Context(), before,
+		analyzer.DrainOptions{Options: complete, Nodes: r.Drained, IgnoreDaemonSets: true, DeleteEmptyDirData: true, Force: true})
+	check(t, err)
+	actual, model := realDrain(r, before, after), modelDrain(result)
+	if result.Verdict == analyzer.Safe {
+		r.expect(t, "drain called safe", drain.Command, cmp.Diff(actual.Completes && len(actual.Short) == 0, true))
+	}
 	// kubectl never gets past a node that hangs, whereas the model goes on to show every obstacle.
-	if r.Steps[0].Hung && len(r.Drained) > 1 {
-		actual.Evicted, actual.Short = nil, nil
+	if drain.Hung && len(r.Drained) > 1 {
+		actual, model = drainOutcome{Completes: actual.Completes}, drainOutcome{Completes: model.Completes}
 	}
-	predict := func(names renaming) (drainOutcome, analyzer.Verdict) {
-		options := analyzer.DrainOptions{Options: complete, IgnoreDaemonSets: true, DeleteEmptyDirData: true, Force: true}
-		for _, node := range r.Drained {
-			options.Nodes = append(options.Nodes, names.apply(node))
-		}
-		result, err := analyzer.Drain(t.Context(), load(t, []byte(names.apply(before))), options)
-		check(t, err)
-		model := modelDrain(result, names)
-		if actual.Evicted == nil {
-			model.Evicted, model.Short = nil, nil
-		}
-		return model, result.Verdict
-	}
-
-	if _, verdict := predict(nil); verdict == analyzer.Safe {
-		r.expect(t, "drain called safe", r.Steps[0].Command, cmp.Diff(actual.Completes && len(actual.Short) == 0, true))
-	}
-	r.expectButForTies(t, "drain", r.Steps[0].Command, func(names renaming) string {
-		model, _ := predict(names)
-		return cmp.Diff(actual, model)
-	}, before)
+	r.expectButForChance(t, "drain", cmp.Diff(actual, model), before, []stepOutcome{realStep(drain, after)})
 }
 
 func realDrain(r *recording, before, after *loader.Snapshot) drainOutcome {
@@ -75,10 +61,10 @@ func realDrain(r *recording, before, after *loader.Snapshot) drainOutcome {
 	return outcome
 }
 
-func modelDrain(result *analyzer.DrainResult, names renaming) drainOutcome {
+func modelDrain(result *analyzer.DrainResult) drainOutcome {
 	outcome := drainOutcome{Completes: true, Evicted: map[string]int{}, Short: map[string]int{}}
 	for _, pod := range slices.Concat(result.Pods, result.OtherPods) {
-		workload := names.undo(workloadOf(pod.Namespace, pod.Name))
+		workload := workloadOf(pod.Namespace, pod.Name)
 		if pod.Outcome == analyzer.NeverEvicted {
 			outcome.Completes = false
 		} else if pod.Outcome != analyzer.Stays && slices.Contains(result.Drained, pod.Node) {

@@ -19,6 +19,10 @@ type stepOutcome struct {
 	Pending, Running map[string]int
 }
 
+func newStepOutcome(command string, ok bool) stepOutcome {
+	return stepOutcome{Command: command, OK: ok, Pending: map[string]int{}, Running: map[string]int{}}
+}
+
 // compareEachStep rehearses each step alone from the snapshot before it, where the ties of earlier steps
 // play no part. It returns the real outcomes.
 func compareEachStep(t *testing.T, r *recording, subject string) (actual []stepOutcome) {
@@ -33,26 +37,27 @@ func compareEachStep(t *testing.T, r *recording, subject string) (actual []stepO
 // compareSteps rehearses a run of steps from the snapshot before the first.
 func compareSteps(t *testing.T, r *recording, subject string, first int, actual []stepOutcome) {
 	t.Helper()
-	before := string(r.dumpAfter(t, first))
-	texts := []string{before}
-	for _, s := range actual {
-		texts = append(texts, s.Command)
-	}
+	before, difference := load(t, r.dumpAfter(t, first)), ""
+	var commands []string
 	// The first difference ends a rehearsal, because all that follows rests on it.
-	difference := func(names renaming) string {
-		snapshot := load(t, []byte(names.apply(before)))
-		for i := range actual {
-			if model := modelStep(t, snapshot, texts[1:i+2], names); !cmp.Equal(actual[i], model) {
-				return fmt.Sprintf("step %d: %s", first+i+1, cmp.Diff(actual[i], model))
-			}
+	for i := 0; i < len(actual) && difference == ""; i++ {
+		commands = append(commands, actual[i].Command)
+		if model := modelStep(t, before, commands); !cmp.Equal(actual[i], model) {
+			difference = fmt.Sprintf("step %d: %s", first+i+1, cmp.Diff(actual[i], model))
 		}
-		return ""
 	}
-	r.expectButForTies(t, subject, fmt.Sprintf("%.100s", actual[0].Command), difference, texts...)
+	r.expectButForChance(t, subject, difference, before, actual)
+}
+
+func parseSteps(t *testing.T, commands ...string) []loader.Step {
+	t.Helper()
+	steps, err := loader.ParseRunbook(t.Context(), "runbook", strings.Join(commands, "\n"))
+	check(t, err)
+	return steps
 }
 
 func realStep(s step, after *loader.Snapshot) stepOutcome {
-	outcome := stepOutcome{Command: s.Command, OK: s.OK, Pending: map[string]int{}, Running: map[string]int{}}
+	outcome := newStepOutcome(s.Command, s.OK)
 	for pod := range after.Pods() {
 		switch workload := workloadOf(pod.Shared.Namespace, pod.Name); {
 		case pod.NodeName == "":
@@ -65,25 +70,23 @@ func realStep(s step, after *loader.Snapshot) stepOutcome {
 }
 
 // modelStep returns the outcome of the last command.
-func modelStep(t *testing.T, snapshot *loader.Snapshot, commands []string, names renaming) stepOutcome {
+func modelStep(t *testing.T, snapshot *loader.Snapshot, commands []string) stepOutcome {
 	t.Helper()
 	options := complete
-	steps, err := loader.ParseRunbook(t.Context(), "runbook", names.apply(strings.Join(commands, "\n")))
-	check(t, err)
-	options.Steps = steps
+	options.Steps = parseSteps(t, commands...)
 	rehearsal, err := analyzer.Rehearse(t.Context(), snapshot, analyzer.RehearseOptions{Options: options})
 	check(t, err)
 	running, err := analyzer.Capacity(t.Context(), snapshot, analyzer.CapacityOptions{Options: options, By: "pod"})
 	check(t, err)
 
 	last := len(commands) - 1
-	outcome := stepOutcome{Command: commands[last], OK: rehearsal.Steps[last].OK, Pending: map[string]int{}, Running: map[string]int{}}
+	outcome := newStepOutcome(commands[last], rehearsal.Steps[last].OK)
 	for _, pod := range rehearsal.Pending {
-		outcome.Pending[names.undo(workloadOf(pod.Namespace, pod.Name))]++
+		outcome.Pending[workloadOf(pod.Namespace, pod.Name)]++
 	}
 	for _, pod := range running.Groups {
 		namespace, name, _ := strings.Cut(pod.Name, "/")
-		outcome.Running[names.undo(workloadOf(namespace, name))]++
+		outcome.Running[workloadOf(namespace, name)]++
 	}
 	return outcome
 }

@@ -41,13 +41,13 @@ type controlPlane struct {
 	ctx      context.Context
 	bin, dir string
 
-	server, token               string
-	schedulerURL, controllerURL string
-	client                      *http.Client
-	version                     string
-	minor                       int
-	agents                      *agents
-	stopControllers             func()
+	server, token                  string
+	schedulerURL, controllerURL    string
+	client                         *http.Client
+	version                        string
+	minor                          int
+	agents                         *agents
+	stopControllers, stopScheduler func()
 }
 
 func startControlPlane(t *testing.T) *controlPlane {
@@ -126,7 +126,7 @@ func (c *controlPlane) startScheduler() {
 	config := c.write("scheduler.json", fmt.Sprintf(`{"apiVersion": "kubescheduler.config.k8s.io/v1", "kind": "KubeSchedulerConfiguration",
 		"leaderElection": {"leaderElect": false}, "podMaxBackoffSeconds": 1,
 		"clientConnection": {"kubeconfig": %q, "qps": 500, "burst": 500}}`, c.path("kubeconfig")))
-	c.start("kube-scheduler", append(flags, "--config="+config, "-v=2", "--vmodule=schedule_one=10,eventhandlers=3")...)
+	c.stopScheduler = c.start("kube-scheduler", append(flags, "--config="+config, "-v=2", "--vmodule=schedule_one=10,eventhandlers=3")...)
 }
 
 // start runs a program until it is stopped or the test ends. Its output goes to NAME.log.

@@ -1,10 +1,13 @@
 package conformance
 
 import (
+	"bytes"
 	"io"
 	"net/http"
+	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -24,6 +27,7 @@ var (
 func (c *controlPlane) settle() {
 	c.t.Helper()
 	c.awaitRest()
+	c.retryForAffinity()
 	var sets appsv1.ReplicaSetList
 	c.get("/apis/apps/v1/replicasets", &sets)
 	retried := false
@@ -37,6 +41,28 @@ func (c *controlPlane) settle() {
 	if retried {
 		c.awaitRest()
 	}
+}
+
+// retryForAffinity stands for the scheduler's retry of every Pending pod after five minutes. A pod with affinity to
+// its own kind may go anywhere once the last of them is gone, but that event does not wake it.
+func (c *controlPlane) retryForAffinity() {
+	c.t.Helper()
+	waits := slices.ContainsFunc(c.agents.currentPods(), func(pod *corev1.Pod) bool {
+		return pod.Spec.NodeName == "" && slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
+			return strings.Contains(condition.Message, "didn't match pod affinity rules")
+		})
+	})
+	if !waits {
+		return
+	}
+	c.stopScheduler()
+	c.startScheduler()
+	c.await("the scheduler to start again", func() bool {
+		log, err := os.ReadFile(c.path("kube-scheduler.log"))
+		c.must(err)
+		return bytes.Contains(log, []byte("Attempting to schedule pod"))
+	})
+	c.awaitRest()
 }
 
 func (c *controlPlane) awaitRest() {

@@ -1,64 +1,78 @@
 package conformance
 
 import (
+	"cmp"
 	"math/rand/v2"
-	"regexp"
+	"reflect"
+	"strings"
 	"testing"
+
+	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/control"
+	"headroom/analyzer/internal/kubectl"
+	"headroom/loader"
 )
 
-// renamings is how many other ways of breaking ties are tried before a difference counts.
-const renamings = 200
+// otherCourses is how many other ways of breaking ties and races are tried before a difference counts.
+const otherCourses = 300
 
-const generatedName = `(node\d+|(?:web|db|job|bare|agent)\d+|` + plainNamespace + `|` + limitedNamespace + `|` + meteredNamespace + `|` + pinnedNamespace + `)`
-
-var (
-	originalName = regexp.MustCompile(`\b` + generatedName + `\b`)
-	renamedName  = regexp.MustCompile(`\b[a-z]{2}` + generatedName + `\b`)
-)
-
-// renaming puts two random letters before the name of each node, namespace and workload.
+// expectButForChance is expect for a difference in what some steps did.
 //
-// Kubernetes breaks ties between nodes at random, and its controllers race to create pods; the model goes by
-// name in both. A renaming changes those choices and nothing else, so a difference that goes away under one
-// is traced to a tie or a race. The nil renaming changes nothing.
-type renaming map[string]string
-
-func newRenaming(seed int, texts ...string) renaming {
-	random, names := rand.New(rand.NewPCG(uint64(seed), 0)), renaming{}
-	for _, text := range texts {
-		for _, name := range originalName.FindAllString(text, -1) {
-			if names[name] == "" {
-				names[name] = string([]rune{'a' + random.Int32N(26), 'a' + random.Int32N(26)}) + name
+// Kubernetes picks at random among the best nodes, and pods of one priority reach its scheduler in no fixed order.
+// A difference is traced to that if the engine, with those two choices made at random and nothing else changed,
+// gives exactly the real outcome of every step.
+func (r *recording) expectButForChance(t *testing.T, subject, difference string, before *loader.Snapshot, actual []stepOutcome) {
+	t.Helper()
+	name, _, _ := strings.Cut(actual[0].Command, "\n")
+	if difference != "" && !takesCourse(t, before, actual, nil) {
+		for seed := range uint64(otherCourses) {
+			if takesCourse(t, before, actual, rand.New(rand.NewPCG(seed, 0))) {
+				r.count(subject, "differ by a tie or a race")
+				t.Logf("%s of %s agrees in course %d, but not in the usual one (-real +model):\n%s", subject, name, seed, difference)
+				return
 			}
 		}
 	}
-	return names
+	r.expect(t, subject, name, difference)
 }
 
-func (n renaming) apply(text string) string {
-	if n == nil {
-		return text
-	}
-	return originalName.ReplaceAllStringFunc(text, func(name string) string { return n[name] })
-}
-
-func (n renaming) undo(text string) string {
-	if n == nil {
-		return text
-	}
-	return renamedName.ReplaceAllString(text, "$1")
-}
-
-// expectButForTies is expect for a difference that depends on ties. The texts hold every name in play.
-func (r *recording) expectButForTies(t *testing.T, subject, name string, difference func(renaming) string, texts ...string) {
+// takesCourse reports whether the engine gives the actual outcomes. With no random source it makes its usual choices.
+func takesCourse(t *testing.T, before *loader.Snapshot, actual []stepOutcome, random *rand.Rand) bool {
 	t.Helper()
-	plain := difference(nil)
-	for seed := 0; plain != "" && seed < renamings; seed++ {
-		if difference(newRenaming(seed, texts...)) == "" {
-			r.count(subject, "differ by a tie or a race")
-			t.Logf("%s of %s agrees under renaming %d; under its own names (-real +model):\n%s", subject, name, seed, plain)
-			return
+	c, err := cluster.New(before, complete.AssumeComplete)
+	check(t, err)
+	plane := control.New(t.Context(), c)
+	if random != nil {
+		plane.Scheduler.Ties, plane.Order = random, randomOrder(random)
+	}
+	plane.FinishWork()
+	client := kubectl.NewClient(plane)
+	for _, want := range actual {
+		command, err := kubectl.Parse(parseSteps(t, want.Command)[0])
+		check(t, err)
+		got := newStepOutcome(want.Command, client.Run(command).OK)
+		for _, pod := range c.Pods {
+			switch workload := workloadOf(pod.Shape.Namespace, pod.Name); {
+			case pod.Waiting():
+				got.Pending[workload]++
+			case pod.Active():
+				got.Running[workload]++
+			}
+		}
+		if !reflect.DeepEqual(want, got) {
+			return false
 		}
 	}
-	r.expect(t, subject, name, plain)
+	return true
+}
+
+func randomOrder(random *rand.Rand) func(a, b *cluster.Pod) int {
+	ranks := map[*cluster.Pod]uint64{}
+	rank := func(pod *cluster.Pod) uint64 {
+		if ranks[pod] == 0 {
+			ranks[pod] = random.Uint64()
+		}
+		return ranks[pod]
+	}
+	return func(a, b *cluster.Pod) int { return cmp.Compare(rank(a), rank(b)) }
 }

@@ -21,7 +21,7 @@ type Plane struct {
 	Frozen bool
 	// NoPreemption leaves Pending a pod that could preempt.
 	NoPreemption bool
-	// Order, if set, rearranges new pods of one priority, which reach the real scheduler in no fixed order.
+	// Order, if set, goes before age among pods of one priority, which reach the real scheduler in no fixed order.
 	Order func(a, b *cluster.Pod) int
 
 	ctx    context.Context

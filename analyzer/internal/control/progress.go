@@ -41,6 +41,10 @@ func (p *Plane) FinishWork() Progress {
 	for _, w := range p.Cluster.Workloads {
 		if p.rollingOut(w) {
 			progress.Rollouts++
+			if !p.Cluster.Partial() {
+				// The pods that it lacks are yet to be created, and count against maxUnavailable.
+				cluster.Set(p.Cluster, &w.Unseen, 0)
+			}
 			p.presumeStarted(w)
 			p.touch(w)
 		}

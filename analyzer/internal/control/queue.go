@@ -164,11 +164,11 @@ func (h *byUrgency) Swap(i, j int) { h.groups[i], h.groups[j] = h.groups[j], h.g
 
 func (h *byUrgency) Less(i, j int) bool {
 	a, b := h.groups[i].pods[0], h.groups[j].pods[0]
-	order := cmp.Or(cmp.Compare(b.Shape.Priority, a.Shape.Priority), cmp.Compare(createdAt(a), createdAt(b)))
+	order := cmp.Compare(b.Shape.Priority, a.Shape.Priority)
 	if order == 0 && h.order != nil {
 		order = h.order(a, b)
 	}
-	return cmp.Or(order, cluster.BySerial(a, b)) < 0
+	return cmp.Or(order, cmp.Compare(createdAt(a), createdAt(b)), cluster.BySerial(a, b)) < 0
 }
 
 func (h *byUrgency) Push(g any) { h.groups = append(h.groups, g.(*group)) }

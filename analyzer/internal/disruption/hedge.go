@@ -29,6 +29,7 @@ func hedged[T any](p *control.Plane, nodes []*cluster.Node, change func() (T, *A
 		return result
 	}
 	c.Undo(start)
+	ties, order := p.Scheduler.Ties, p.Order
 	var unlucky *cluster.Pod
 	for i := 0; unlucky == nil && i < min(mostReplays, max(1, replayWork/(contest.Pods*len(c.Nodes)))); i++ {
 		p.Scheduler.Ties, p.Order = rand.New(rand.NewPCG(uint64(i), 0)), arrivalOrder(i)
@@ -36,7 +37,7 @@ func hedged[T any](p *control.Plane, nodes []*cluster.Node, change func() (T, *A
 		unlucky = other.worstOff(firstNew)
 		c.Undo(start)
 	}
-	p.Scheduler.Ties, p.Order = nil, nil
+	p.Scheduler.Ties, p.Order = ties, order
 	result, aftermath = change()
 	if unlucky != nil {
 		aftermath.doubt(unlucky, cluster.Doubt{Code: cluster.Tight})
@@ -58,8 +59,12 @@ func contestOf(nodes []*cluster.Node) *scheduler.Contest {
 }
 
 // arrivalOrder puts the pods with the most cpu last, when room is scarcest; then those with the most memory; then any.
+// The snapshot's own Pending pods stay ahead of all.
 func arrivalOrder(attempt int) func(a, b *cluster.Pod) int {
 	key := func(pod *cluster.Pod) int64 {
+		if pod.Record != nil {
+			return -1
+		}
 		if attempt <= int(cluster.Memory) {
 			return pod.Shape.Requests[attempt]
 		}
