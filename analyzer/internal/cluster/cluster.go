@@ -35,6 +35,8 @@ type Cluster struct {
 	Pods []*Pod
 	// Workloads holds the snapshot's workloads by namespace, name and kind, then the created ones.
 	Workloads []*Workload
+	// DaemonSets holds those of them that are PerNode, in the same order.
+	DaemonSets []*Workload
 
 	Namespaces        *Store[corev1.Namespace]
 	Services          *Store[corev1.Service]

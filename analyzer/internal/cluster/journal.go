@@ -1,7 +1,5 @@
 package cluster
 
-import "slices"
-
 // Mark is a state that Undo can return to.
 type Mark int
 
@@ -52,10 +50,4 @@ func Put[K comparable, V any](c *Cluster, entries map[K]V, key K, value V) {
 		c.OnUndo(func() { delete(entries, key) })
 	}
 	entries[key] = value
-}
-
-// remove takes a value out of a copy of a list, so that a caller may go on ranging over the old one.
-func remove[T comparable](c *Cluster, list *[]T, value T) {
-	at := slices.Index(*list, value)
-	Set(c, list, slices.Concat((*list)[:at], (*list)[at+1:]))
 }

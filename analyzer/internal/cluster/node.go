@@ -141,11 +141,15 @@ func (c *Cluster) UpdateNode(node *Node, object *corev1.Node) {
 	Append(c, &c.Openings, node)
 }
 
-// DeleteNode takes an emptied node out of the cluster. It costs a pass over the nodes.
-func (c *Cluster) DeleteNode(node *Node) {
-	remove(c, &c.Nodes, node)
-	remove(c, &c.Ring, node)
-	Set(c, &node.Deleted, true)
+// DeleteNodes takes emptied nodes out of the cluster. It costs a pass over the nodes.
+func (c *Cluster) DeleteNodes(nodes []*Node) {
+	for _, node := range nodes {
+		Set(c, &node.Deleted, true)
+	}
+	// The lists are copied, so that a caller may go on ranging over the old ones.
+	for _, list := range []*[]*Node{&c.Nodes, &c.Ring} {
+		Set(c, list, slices.DeleteFunc(slices.Clone(*list), func(node *Node) bool { return node.Deleted }))
+	}
 	Set(c, &c.LabelEdits, c.LabelEdits+1)
 }
 

@@ -197,6 +197,8 @@ func (c *Cluster) countWorkloads() {
 		w.Unseen, w.InitialReplicas = max(0, w.Replicas-w.Active()), w.Replicas
 	}
 	slices.SortStableFunc(c.Workloads, ByWorkloadName)
+	// Listed pods' owners are only known by now.
+	c.DaemonSets = slices.DeleteFunc(slices.Clone(c.Workloads), func(w *Workload) bool { return w.Control != PerNode })
 }
 
 // ByWorkloadName orders workloads by namespace, name and kind.

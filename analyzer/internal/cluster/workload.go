@@ -106,6 +106,9 @@ func (c *Cluster) Workload(namespace, kind, name string) *Workload {
 func (c *Cluster) AddWorkload(namespace, kind, name string, control Control) *Workload {
 	workload := &Workload{Kind: kind, Namespace: namespace, Name: name, Control: control}
 	Append(c, &c.Workloads, workload)
+	if control == PerNode {
+		Append(c, &c.DaemonSets, workload)
+	}
 	Put(c, c.workloadByName, workloadKey{namespace, kind, name}, workload)
 	return workload
 }

@@ -73,13 +73,7 @@ func (p *Plane) DaemonNodes(w *cluster.Workload) []*cluster.Node {
 func daemonNode(pod *cluster.Pod) string { return cmp.Or(pod.NodeName(), pod.Pin()) }
 
 func (p *Plane) daemonSets() []*cluster.Workload {
-	var sets []*cluster.Workload
-	for _, w := range p.Cluster.Workloads {
-		if w.Control == cluster.PerNode && !w.Deleted {
-			sets = append(sets, w)
-		}
-	}
-	return sets
+	return slices.DeleteFunc(slices.Clone(p.Cluster.DaemonSets), func(w *cluster.Workload) bool { return w.Deleted })
 }
 
 // followNode starts and stops DaemonSet pods for what changed on a node, and for nothing else:
@@ -114,15 +108,17 @@ func (p *Plane) keepDaemons(w *cluster.Workload) {
 	c, state := p.Cluster, p.stateOf(w)
 	vacated, wanted := take(c, &state.vacated), take(c, &state.wanted)
 	if len(vacated)+len(wanted) > 0 {
-		rule, occupied := p.daemonRuleOf(w), map[string]bool{}
-		for _, pod := range w.Pods {
-			if pod.Active() {
-				occupied[daemonNode(pod)] = true
-			}
-		}
+		rule := p.daemonRuleOf(w)
+		var occupied map[string]bool
 		// start reports whether the node needs no further try.
 		start := func(node *cluster.Node, old *cluster.Pod) bool {
-			if node == nil || node.Deleted || occupied[node.Name] || !rule.starts(node.Object) {
+			if node == nil || node.Deleted || !rule.starts(node.Object) {
+				return true
+			}
+			if occupied == nil {
+				occupied = nodesServedBy(w)
+			}
+			if occupied[node.Name] {
 				return true
 			}
 			occupied[node.Name] = p.create(w.Current, nextName(w.Current), cluster.Birth{Pin: node.Name, Replaces: old}) != nil
@@ -142,6 +138,16 @@ func (p *Plane) keepDaemons(w *cluster.Workload) {
 	if len(w.Revisions) > 1 {
 		p.rollDaemons(w)
 	}
+}
+
+func nodesServedBy(w *cluster.Workload) map[string]bool {
+	served := make(map[string]bool, w.Active())
+	for _, pod := range w.Pods {
+		if pod.Active() {
+			served[daemonNode(pod)] = true
+		}
+	}
+	return served
 }
 
 func daemonUpdate(w *cluster.Workload) appsv1.DaemonSetUpdateStrategy {

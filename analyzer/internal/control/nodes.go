@@ -108,14 +108,18 @@ func (p *Plane) FailNode(node *cluster.Node, evicts bool) {
 	})
 }
 
-// DeleteNode deletes a Node object, and with it every pod that is bound or pinned to it.
-func (p *Plane) DeleteNode(node *cluster.Node) {
-	for _, pod := range node.AllPods() {
-		p.Remove(pod, cluster.NodeGone)
+// DeleteNode deletes Node objects, and with them every pod that is bound or pinned to one.
+func (p *Plane) DeleteNode(nodes ...*cluster.Node) {
+	going := make(map[string]bool, len(nodes))
+	for _, node := range nodes {
+		going[node.Name] = true
+		for _, pod := range node.AllPods() {
+			p.Remove(pod, cluster.NodeGone)
+		}
 	}
 	for _, g := range p.queue.listed {
 		for _, pod := range g.pods {
-			if pod.Pin() != node.Name {
+			if !going[pod.Pin()] {
 				break
 			}
 			if pod.Waiting() {
@@ -123,7 +127,7 @@ func (p *Plane) DeleteNode(node *cluster.Node) {
 			}
 		}
 	}
-	p.Cluster.DeleteNode(node)
+	p.Cluster.DeleteNodes(nodes)
 }
 
 // AddNode adds a healthy, empty copy of a node, which then starts its DaemonSet and static pods.

@@ -122,9 +122,7 @@ func (o *Outage) tryDeleting(p *control.Plane, nodes []*cluster.Node) {
 		return
 	}
 	mark, since := p.Cluster.Mark(), len(p.Events)
-	for _, node := range nodes {
-		p.DeleteNode(node)
-	}
+	p.DeleteNode(nodes...)
 	p.Settle()
 	j := newJudge(p, since, false)
 	j.trustsPins = true

@@ -73,11 +73,7 @@ func (s *Search) drainForGood(node *cluster.Node) *Step {
 
 func (s *Search) deleteNodes(nodes []*cluster.Node) *Step {
 	step := &Step{Nodes: nodes}
-	s.take(step, s.settled(func() {
-		for _, node := range nodes {
-			s.plane.DeleteNode(node)
-		}
-	}), removalObjection)
+	s.take(step, s.settled(func() { s.plane.DeleteNode(nodes...) }), removalObjection)
 	return step
 }
 

@@ -119,11 +119,8 @@ func (p *candidate) message() string {
 	case p.refusal != "":
 		return fmt.Sprintf("0/%d nodes are available: %s.", len(c.Nodes), p.refusal)
 	}
-	type group struct {
-		rejected rejection
-		taints   int32
-	}
-	sizes, samples, counts := map[group]int{}, map[group]*cluster.Node{}, map[string]int{}
+	var groups rejectionGroups
+	counts := map[string]int{}
 	for _, node := range c.Nodes {
 		if p.leavesOut(node) {
 			if c.Version.Since(32) {
@@ -131,14 +128,11 @@ func (p *candidate) message() string {
 			}
 			continue
 		}
-		key := group{p.check(node), node.TaintsID}
-		if sizes[key]++; sizes[key] == 1 {
-			samples[key] = node
-		}
+		groups.count(p.check(node), node)
 	}
-	for key, size := range sizes {
-		for _, text := range p.describe(key.rejected, samples[key]) {
-			counts[text] += size
+	for _, group := range groups.list {
+		for _, text := range p.describe(group.rejected, group.sample) {
+			counts[text] += group.nodes
 		}
 	}
 	var parts []string
@@ -148,4 +142,31 @@ func (p *candidate) message() string {
 	// The scheduler sorts these as strings, counts and all.
 	slices.Sort(parts)
 	return fmt.Sprintf("0/%d nodes are available: %s.", len(c.Nodes), strings.Join(parts, ", "))
+}
+
+// rejectionGroups counts the nodes that are rejected in the same words, which depend on a node only through its taints.
+type rejectionGroups struct {
+	list []rejectionGroup
+	// byTaints has the places in list for each TaintsID.
+	byTaints [][]int
+}
+
+type rejectionGroup struct {
+	rejected rejection
+	sample   *cluster.Node
+	nodes    int
+}
+
+func (g *rejectionGroups) count(rejected rejection, node *cluster.Node) {
+	for len(g.byTaints) <= int(node.TaintsID) {
+		g.byTaints = append(g.byTaints, nil)
+	}
+	for _, at := range g.byTaints[node.TaintsID] {
+		if g.list[at].rejected == rejected {
+			g.list[at].nodes++
+			return
+		}
+	}
+	g.byTaints[node.TaintsID] = append(g.byTaints[node.TaintsID], len(g.list))
+	g.list = append(g.list, rejectionGroup{rejected, node, 1})
 }
