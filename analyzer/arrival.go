@@ -13,6 +13,7 @@ import (
 
 	"headroom/analyzer/internal/cluster"
 	"headroom/analyzer/internal/control"
+	"headroom/analyzer/internal/kubectl"
 	"headroom/loader"
 )
 
@@ -88,13 +89,13 @@ func (s *session) submit(opts *PlaceOptions) ([]*arrival, error) {
 		}
 		manifests = []loader.Manifest{manifest}
 	}
-	workloads := s.applySupporting(manifests, namespace)
+	workloads, refusedClaims := s.applySupporting(manifests, namespace)
 	if len(workloads) == 0 {
 		return nil, fmt.Errorf("%s holds no pod or workload: give a Pod, Deployment, ReplicaSet, StatefulSet, DaemonSet, Job or CronJob", manifests[0].Source)
 	}
 	var arrivals []*arrival
 	for _, manifest := range workloads {
-		a, err := s.submitManifest(manifest, opts)
+		a, err := s.submitManifest(manifest, opts, refusedClaims)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", manifest.Source, err)
 		}
@@ -104,8 +105,9 @@ func (s *session) submit(opts *PlaceOptions) ([]*arrival, error) {
 }
 
 // applySupporting applies every object but the pods and workloads, and returns those with their namespaces set.
-func (s *session) applySupporting(manifests []loader.Manifest, namespace string) []loader.Manifest {
-	var workloads []loader.Manifest
+// It also returns the API server's reason for each claim that it refuses, by "namespace/name".
+func (s *session) applySupporting(manifests []loader.Manifest, namespace string) (workloads []loader.Manifest, refusedClaims map[string]string) {
+	refusedClaims = map[string]string{}
 	var skipped []string
 	// Claims go last, so that they find their classes and volumes.
 	ordered := slices.Clone(manifests)
@@ -117,6 +119,13 @@ func (s *session) applySupporting(manifests []loader.Manifest, namespace string)
 			continue
 		}
 		manifest.Object = control.InNamespace(manifest.Object, namespace)
+		if claim, isClaim := manifest.Object.(*corev1.PersistentVolumeClaim); isClaim {
+			if refusal := s.controlPlane().ClaimRefusal(claim); refusal != nil {
+				refusedClaims[claim.Namespace+"/"+claim.Name] = refusal.Error()
+				s.warn(Warning{Code: "refused-claim", Message: "The API server would refuse a claim: " + refusal.Error() + "."})
+				continue
+			}
+		}
 		_, isPod := manifest.Object.(*corev1.Pod)
 		if _, isWorkload := cluster.ControllerOf(manifest.Object); isPod || isWorkload {
 			workloads = append(workloads, manifest)
@@ -130,13 +139,40 @@ func (s *session) applySupporting(manifests []loader.Manifest, namespace string)
 			"Skipped %s of a kind that the scheduler does not read: %s. Any pods that an operator would make for them are not counted.",
 			counted(len(skipped), "object"), strings.Join(kinds, ", "))})
 	}
-	return workloads
+	return workloads, refusedClaims
+}
+
+// refusalOf returns why the API server would refuse a pod or workload, or a claim that it mounts; or "".
+func (s *session) refusalOf(object metav1.Object, refusedClaims map[string]string) string {
+	namespace := object.GetNamespace()
+	if s.controlPlane().NamespaceAbsent(namespace) {
+		return fmt.Sprintf("namespaces %q not found", namespace)
+	}
+	var volumes []corev1.Volume
+	if pod, isPod := object.(*corev1.Pod); isPod {
+		volumes = pod.Spec.Volumes
+	} else if controller, _ := cluster.ControllerOf(object); controller.Template != nil && len(controller.Template.Spec.Containers) > 0 {
+		var old metav1.Object
+		if w := s.cluster.Workload(namespace, controller.Kind, object.GetName()); w != nil {
+			old = w.Object
+		}
+		if refusal := kubectl.SelectorRefusal(object, old); refusal != "" {
+			return refusal
+		}
+		volumes = controller.Template.Spec.Volumes
+	}
+	for i := range volumes {
+		if source := volumes[i].PersistentVolumeClaim; source != nil && refusedClaims[namespace+"/"+source.ClaimName] != "" {
+			return refusedClaims[namespace+"/"+source.ClaimName]
+		}
+	}
+	return ""
 }
 
 // manyOrdinals is the size past which a StatefulSet's pods are created together: in order, each costs a pass over the rest.
 const manyOrdinals = 500
 
-func (s *session) submitManifest(manifest loader.Manifest, opts *PlaceOptions) (*arrival, error) {
+func (s *session) submitManifest(manifest loader.Manifest, opts *PlaceOptions, refusedClaims map[string]string) (*arrival, error) {
 	plane, object := s.controlPlane(), manifest.Object
 	if object.GetName() == "" {
 		object.SetName(cmp.Or(strings.TrimSuffix(object.GetGenerateName(), "-"), "unnamed"))
@@ -146,8 +182,7 @@ func (s *session) submitManifest(manifest loader.Manifest, opts *PlaceOptions) (
 	if isWorkload {
 		a.replicas = cmp.Or(opts.Replicas, controller.Replicas)
 	}
-	if plane.NamespaceAbsent(a.namespace) {
-		a.refusal = fmt.Sprintf("namespaces %q not found", a.namespace)
+	if a.refusal = s.refusalOf(object, refusedClaims); a.refusal != "" {
 		return a, nil
 	}
 	if pod, isPod := object.(*corev1.Pod); isPod {
@@ -186,6 +221,11 @@ func (s *session) submitLike(reference, namespace string, replicas int) (*arriva
 	w, err := workloadNamed(s.cluster, reference, namespace)
 	if err != nil {
 		return nil, fmt.Errorf("--like: %w", err)
+	}
+	if plane := s.controlPlane(); plane.ResumeRollout(w) {
+		// Otherwise the pods of the rollout would pass for the replicas that were asked for.
+		plane.Settle()
+		s.warn(Warning{Code: "rollout-first", Message: fmt.Sprintf("%s is in the middle of a rollout, which was let go on first.", w.Key())})
 	}
 	a := &arrival{kind: w.Kind, namespace: w.Namespace, name: w.Name}
 	switch {

@@ -2,6 +2,7 @@ package analyzer
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"headroom/analyzer/internal/cluster"
@@ -52,6 +53,7 @@ func Place(ctx context.Context, snapshot *loader.Snapshot, opts PlaceOptions) (*
 			severity = disruption.Degraded
 		}
 	}
+	doubts := doubtsOf(&aftermath)
 	for _, a := range arrivals {
 		placement := s.placementOf(a, &aftermath)
 		switch {
@@ -60,11 +62,10 @@ func Place(ctx context.Context, snapshot *loader.Snapshot, opts PlaceOptions) (*
 		case placement.Placed < placement.Replicas:
 			severity = max(severity, disruption.Degraded)
 		case opts.Max:
-			s.fillUp(a, &placement, &aftermath)
+			doubts = append(doubts, s.fillUp(a, &placement, &aftermath)...)
 		}
 		result.Workloads = append(result.Workloads, placement)
 	}
-	doubts := doubtsOf(&aftermath)
 	if opts.Survive != "" {
 		survival, err := s.checkSurvival(result, arrivals, opts.Survive, &aftermath)
 		if err != nil {
@@ -131,15 +132,18 @@ func requestsByName(c *cluster.Cluster, shape *cluster.Shape) map[string]int64 {
 	return requests
 }
 
-// fillUp adds replicas, in growing batches, until one finds no node or is refused. It then takes them back.
-func (s *session) fillUp(a *arrival, placement *Placement, aftermath *disruption.Aftermath) {
+// fillUp adds replicas, in growing batches, until one finds no node or is refused. It then takes them back,
+// and returns the doubts about those that it counted.
+func (s *session) fillUp(a *arrival, placement *Placement, aftermath *disruption.Aftermath) []doubt {
 	if a.workload != nil && a.workload.Control == cluster.PerNode {
-		return
+		return nil
 	}
 	const largestBatch = 4096
 	plane, grown := s.controlPlane(), *a
 	defer s.cluster.Undo(s.cluster.Mark())
 	full := *placement
+	var doubts []doubt
+	raised := map[cluster.Doubt]bool{}
 	for full.Message+full.Rejected == "" && grown.replicas < control.MaxReplicas && s.ctx.Err() == nil {
 		since := len(plane.Events)
 		grown.grow(plane, min(max(grown.replicas, 1), largestBatch, control.MaxReplicas-grown.replicas))
@@ -149,14 +153,20 @@ func (s *session) fillUp(a *arrival, placement *Placement, aftermath *disruption
 			if event.Kind == control.Rejected {
 				full.Message = event.Message
 			}
+			if event.Kind == control.Doubted && event.Pod.Node != nil && !raised[event.Doubt] {
+				raised[event.Doubt], doubts = true, append(doubts, doubt{event.Doubt, event.Pod.Key()})
+			}
 		}
 	}
+	codes := append(s.doubtCodes(slices.Collect(maps.Keys(raised))), placement.UnverifiedBecause...)
+	placement.UnverifiedBecause = slices.Compact(slices.Sorted(slices.Values(codes)))
 	placement.Placed, placement.Placements = full.Placed, full.Placements
 	if placement.Message = full.Message + full.Rejected; full.Rejected != "" {
 		placement.Message = full.Rejected
 	} else if full.Message == "" {
 		placement.Message = "counting stopped here, at the most pods that a cluster supports"
 	}
+	return doubts
 }
 
 // warnOfUnseenPolicies notes what could refuse or reshape the new pods unseen. Most namespaces have none, so it raises no doubt.

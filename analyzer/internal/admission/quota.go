@@ -45,10 +45,15 @@ func CheckQuota(pod *corev1.Pod, quota *corev1.ResourceQuota, used corev1.Resour
 	if charge == nil {
 		return ""
 	}
-	hard := hardLimits(quota)
-	if missing := unstatedAmounts(pod, hard); len(missing) > 0 {
+	if missing := unstatedAmounts(pod, hardLimits(quota)); len(missing) > 0 {
 		return fmt.Sprintf("failed quota: %s: must specify %s", quota.Name, strings.Join(missing, "; "))
 	}
+	return CheckCharge(charge, quota, used)
+}
+
+// CheckCharge is CheckQuota for any object, given what it adds to the usage.
+func CheckCharge(charge corev1.ResourceList, quota *corev1.ResourceQuota, used corev1.ResourceList) (refusal string) {
+	hard := hardLimits(quota)
 	var exceeded []corev1.ResourceName
 	for _, name := range sortedNames(charge) {
 		added, total := charge[name], used[name].DeepCopy()

@@ -5,29 +5,73 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"headroom/analyzer/internal/admission"
 	"headroom/analyzer/internal/cluster"
 )
 
-// createClaims makes the claims that a StatefulSet's template or an ephemeral volume calls for.
-func (p *Plane) createClaims(pod *cluster.Pod) {
-	c, namespace := p.Cluster, pod.Shape.Namespace
-	add := func(name string, meta *metav1.ObjectMeta, spec *corev1.PersistentVolumeClaimSpec) {
-		if c.Claims.Get(namespace, name) == nil {
-			p.Scheduler.AddClaim(&corev1.PersistentVolumeClaim{
-				ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Annotations: meta.Annotations}, Spec: *spec,
-			})
-		}
+// ClaimRefusal returns the API server's reason for not creating a claim, or nil. One that exists needs no creating.
+func (p *Plane) ClaimRefusal(claim *corev1.PersistentVolumeClaim) *Refusal {
+	c := p.Cluster
+	if c.Claims.Get(claim.Namespace, claim.Name) != nil {
+		return nil
 	}
+	reason := admission.CheckClaimSize(claim, c.LimitRanges.In(claim.Namespace))
+	if reason == "" && len(c.Quotas.In(claim.Namespace)) > 0 {
+		reason = p.admitter.checkClaimQuotas(p.Scheduler.WithDefaultClass(claim))
+	}
+	if reason == "" {
+		return nil
+	}
+	return &Refusal{Name: claim.Name, Reason: reason, claim: true}
+}
+
+// ensureClaim creates a claim from a template, unless it exists or is refused.
+func (p *Plane) ensureClaim(namespace, name string, meta *metav1.ObjectMeta, spec *corev1.PersistentVolumeClaimSpec) *Refusal {
+	if p.Cluster.Claims.Get(namespace, name) != nil {
+		return nil
+	}
+	claim := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Annotations: meta.Annotations}, Spec: *spec}
+	refusal := p.ClaimRefusal(claim)
+	if refusal == nil {
+		p.Scheduler.AddClaim(claim)
+	}
+	return refusal
+}
+
+// createStatefulClaims makes the claims that a StatefulSet needs before it creates a pod.
+func (p *Plane) createStatefulClaims(w *cluster.Workload, podName string, birth cluster.Birth) *Refusal {
 	// A replacement's claims exist already, whether or not the snapshot shows them.
-	if pod.Birth.Replaces == nil || c.Claims.Held(namespace) {
-		for _, template := range statefulSpec(pod.Workload()).VolumeClaimTemplates {
-			add(template.Name+"-"+pod.Name, &template.ObjectMeta, &template.Spec)
+	if w.Control != cluster.Stateful || birth.Replaces != nil && !p.Cluster.Claims.Held(w.Namespace) {
+		return nil
+	}
+	for _, template := range statefulSpec(w).VolumeClaimTemplates {
+		if refusal := p.ensureClaim(w.Namespace, template.Name+"-"+podName, &template.ObjectMeta, &template.Spec); refusal != nil {
+			return refusal
 		}
 	}
+	return nil
+}
+
+// createEphemeralClaims makes the claims of a pod's ephemeral volumes. The pod waits for one that is refused.
+func (p *Plane) createEphemeralClaims(pod *cluster.Pod) {
 	volumes := pod.Shape.Object.Spec.Volumes
 	for i := range volumes {
-		if source := volumes[i].Ephemeral; source != nil && source.VolumeClaimTemplate != nil {
-			add(pod.ClaimName(&volumes[i]), &source.VolumeClaimTemplate.ObjectMeta, &source.VolumeClaimTemplate.Spec)
+		source := volumes[i].Ephemeral
+		if source == nil || source.VolumeClaimTemplate == nil {
+			continue
+		}
+		if template := source.VolumeClaimTemplate; p.ensureClaim(pod.Shape.Namespace, pod.ClaimName(&volumes[i]), &template.ObjectMeta, &template.Spec) != nil {
+			cluster.Append(p.Cluster, &p.unclaimed, pod)
+			return
+		}
+	}
+}
+
+// retryEphemeralClaims tries again the claims that were refused.
+func (p *Plane) retryEphemeralClaims() {
+	for _, pod := range take(p.Cluster, &p.unclaimed) {
+		if pod.Active() {
+			p.createEphemeralClaims(pod)
 		}
 	}
 }
@@ -78,6 +122,7 @@ func (p *Plane) DeleteClaim(namespace, name string) {
 		cluster.Append(c, &p.doomedClaims, claim)
 	default:
 		c.Claims.Delete(namespace, name)
+		p.releaseHeld()
 		if volume := c.Volumes.Get("", claim.Spec.VolumeName); volume != nil {
 			volume = volume.DeepCopy()
 			volume.Status.Phase = corev1.VolumeReleased

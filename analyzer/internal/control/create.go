@@ -9,14 +9,18 @@ import (
 	"headroom/analyzer/internal/cluster"
 )
 
-// Refusal is the API server's reason for not creating a pod.
+// Refusal is the API server's reason for not creating a pod, or a claim.
 type Refusal struct {
 	Name, Reason string
 	// Invalid tells a failed validation from a forbidden pod.
 	Invalid bool
+	claim   bool
 }
 
 func (r *Refusal) Error() string {
+	if r.claim {
+		return fmt.Sprintf("persistentvolumeclaims %q is forbidden: %s", r.Name, r.Reason)
+	}
 	if r.Invalid {
 		return fmt.Sprintf("Pod %q is invalid: %s", r.Name, r.Reason)
 	}
@@ -30,7 +34,7 @@ func (p *Plane) create(revision *cluster.Revision, name string, birth cluster.Bi
 	}
 	c, w := p.Cluster, revision.Workload
 	state, result := p.stateOf(w), p.admitter.controllerPod(revision, name, birth.Replaces)
-	if refusal := p.refusalOf(result, name); refusal != nil {
+	if refusal := cmp.Or(p.createStatefulClaims(w, name, birth), p.refusalOf(result, name)); refusal != nil {
 		if state.refusal == "" {
 			p.record(Event{Kind: Refused, Workload: w, Message: refusal.Error()})
 		}
@@ -96,7 +100,7 @@ func (p *Plane) refusalOf(result admitted, name string) *Refusal {
 // start hands a new pod to the scheduler, or to the kubelet that it names. It returns false if that fails the pod.
 func (p *Plane) start(pod *cluster.Pod) bool {
 	p.record(Event{Kind: Created, Pod: pod})
-	p.createClaims(pod)
+	p.createEphemeralClaims(pod)
 	if pod.Birth.NodeName == "" {
 		p.enqueue(pod)
 		return true

@@ -31,8 +31,10 @@ type Plane struct {
 	leaving, starting []*cluster.Pod
 	// doomedClaims go once no pod mounts them.
 	doomedClaims []*corev1.PersistentVolumeClaim
-	queue        queue
-	admitter     admitter
+	// unclaimed pods wait for an ephemeral volume's claim, which was refused.
+	unclaimed []*cluster.Pod
+	queue     queue
+	admitter  admitter
 }
 
 // EventKind says what happened.

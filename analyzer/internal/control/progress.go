@@ -39,14 +39,10 @@ func (p *Plane) FinishWork() Progress {
 		}
 	}
 	for _, w := range p.Cluster.Workloads {
-		if p.rollingOut(w) {
+		if p.ResumeRollout(w) {
 			progress.Rollouts++
-			if !p.Cluster.Partial() {
-				// The pods that it lacks are yet to be created, and count against maxUnavailable.
-				cluster.Set(p.Cluster, &w.Unseen, 0)
-			}
+		} else if updating(w) {
 			p.presumeStarted(w)
-			p.touch(w)
 		}
 	}
 	p.watchPending(true)
@@ -55,18 +51,44 @@ func (p *Plane) FinishWork() Progress {
 		if pod.Node != nil {
 			progress.Scheduled++
 		}
+		// The real scheduler has had time to find that node, so something unseen may hold the pod back.
+		if pod.Ready && p.age(pod) >= startupAllowance {
+			p.update(pod, func(state *cluster.PodState) { state.Presumed = true })
+		}
 	}
 	return progress
 }
 
+// ResumeRollout lets a Deployment's rollout go on at the next Settle, and reports whether it has one.
+func (p *Plane) ResumeRollout(w *cluster.Workload) bool {
+	if !p.rollingOut(w) {
+		return false
+	}
+	if !p.Cluster.Partial() {
+		// The pods that it lacks are yet to be created, and count against maxUnavailable.
+		cluster.Set(p.Cluster, &w.Unseen, 0)
+	}
+	p.presumeStarted(w)
+	p.touch(w)
+	return true
+}
+
 // presumeStarted takes a rollout's young, unready pods to be starting rather than failing.
 func (p *Plane) presumeStarted(w *cluster.Workload) {
-	now := p.Cluster.Snapshot.Coverage().TakenAt.Unix()
 	for _, pod := range w.Pods {
-		young := pod.Record != nil && pod.Record.Created != 0 && now-pod.Record.Created < startupAllowance
-		if young && pod.Revision == w.Current && pod.Active() && !pod.Ready && pod.Node != nil && !pod.Node.Dead() {
+		young := pod.Record != nil && pod.Record.Created != 0 && p.age(pod) < startupAllowance
+		current := pod.Revision == w.Current && !predatesTemplate(pod)
+		if young && current && pod.Active() && !pod.Ready && pod.Node != nil && !pod.Node.Dead() {
 			p.update(pod, func(state *cluster.PodState) { state.Ready, state.Presumed = true, true })
 			cluster.Set(p.Cluster, &w.Current.Failing, false)
 		}
 	}
+}
+
+// age is how many seconds a pod had existed when the snapshot was taken, or 0 where that is unknown.
+func (p *Plane) age(pod *cluster.Pod) int64 {
+	if pod.Record == nil || pod.Record.Created == 0 {
+		return 0
+	}
+	return p.Cluster.Snapshot.Coverage().TakenAt.Unix() - pod.Record.Created
 }

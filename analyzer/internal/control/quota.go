@@ -1,11 +1,15 @@
 package control
 
 import (
+	"maps"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"headroom/analyzer/internal/admission"
 	"headroom/analyzer/internal/cluster"
+	"headroom/analyzer/internal/scheduler"
+	"headroom/loader"
 )
 
 type chargeKey struct {
@@ -57,6 +61,39 @@ func (a *admitter) used(quota *corev1.ResourceQuota) corev1.ResourceList {
 		if amount.Sign() > 0 {
 			addTimes(used, name, amount, 1)
 		}
+	}
+	return used
+}
+
+// checkClaimQuotas returns why one more claim would be refused, or "".
+func (a *admitter) checkClaimQuotas(claim *corev1.PersistentVolumeClaim) string {
+	for _, quota := range a.cluster.Quotas.In(claim.Namespace) {
+		if charge := admission.ClaimCharge(claim, scheduler.ClassOf(claim), quota); len(charge) > 0 {
+			if refusal := admission.CheckCharge(charge, quota, a.usedByClaims(quota)); refusal != "" {
+				return refusal
+			}
+		}
+	}
+	return ""
+}
+
+// usedByClaims adds up the claims that a quota covers now, and whatever its recorded status has beyond the snapshot's claims.
+func (a *admitter) usedByClaims(quota *corev1.ResourceQuota) corev1.ResourceList {
+	add := func(list corev1.ResourceList, claim *corev1.PersistentVolumeClaim, times int) {
+		for name, each := range admission.ClaimCharge(claim, scheduler.ClassOf(claim), quota) {
+			addTimes(list, name, each, times)
+		}
+	}
+	used := corev1.ResourceList{}
+	maps.Copy(used, quota.Status.Used)
+	for claim := range loader.Objects[corev1.PersistentVolumeClaim](a.cluster.Snapshot) {
+		if claim.Namespace == quota.Namespace {
+			add(used, claim, -1)
+		}
+	}
+	maps.DeleteFunc(used, func(_ corev1.ResourceName, unseen resource.Quantity) bool { return unseen.Sign() < 0 })
+	for _, claim := range a.cluster.Claims.In(quota.Namespace) {
+		add(used, claim, 1)
 	}
 	return used
 }

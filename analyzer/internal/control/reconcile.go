@@ -58,6 +58,7 @@ func (p *Plane) hold(w *cluster.Workload) {
 }
 
 func (p *Plane) releaseHeld() {
+	p.retryEphemeralClaims()
 	for _, w := range take(p.Cluster, &p.held) {
 		cluster.Set(p.Cluster, &p.stateOf(w).held, false)
 		p.touch(w)

@@ -74,18 +74,24 @@ func unnumbered(slots []slot) int {
 func (p *Plane) keepOrdinals(w *cluster.Workload) {
 	ordered := statefulSpec(w).PodManagementPolicy != appsv1.ParallelPodManagement
 	wanted, surplus := slotsOf(w)
+	behindPresumed := false
 	for _, slot := range wanted {
+		var created *cluster.Pod
 		switch {
 		case slot.pod == nil:
-			p.create(w.Current, ordinalName(w, slot.ordinal), cluster.Birth{})
+			created = p.create(w.Current, ordinalName(w, slot.ordinal), cluster.Birth{})
 		case slot.pod.Gone:
 			revision := w.Current
 			if slot.ordinal < partition(w) {
 				revision = slot.pod.Revision
 			}
-			p.create(revision, slot.pod.Name, cluster.Birth{Replaces: slot.pod})
+			created = p.create(revision, slot.pod.Name, cluster.Birth{Replaces: slot.pod})
 		case slot.pod.Healthy():
+			behindPresumed = behindPresumed || ordered && slot.pod.Presumed
 			continue
+		}
+		if created != nil && behindPresumed {
+			p.Doubt(created, cluster.Doubt{Code: cluster.UnknownReadiness, Subject: w.Key()})
 		}
 		if ordered {
 			return
@@ -108,6 +114,12 @@ func (p *Plane) keepOrdinals(w *cluster.Workload) {
 			return
 		}
 	}
+}
+
+// updating reports whether the snapshot caught a StatefulSet between two revisions.
+func updating(w *cluster.Workload) bool {
+	set, seen := w.Object.(*appsv1.StatefulSet)
+	return seen && set.Status.CurrentRevision != set.Status.UpdateRevision
 }
 
 func partition(w *cluster.Workload) int {

@@ -139,7 +139,21 @@ func (j *judge) conclude(returning []*cluster.Node) Aftermath {
 	if len(a.Refusals) > 0 {
 		a.Severity = Refused
 	}
+	a.doubtLastReplicas()
 	return *a
+}
+
+// doubtLastReplicas doubts each pod whose wait is harmless only thanks to replicas that are presumed to be ready.
+func (a *Aftermath) doubtLastReplicas() {
+	surelyReady := func(pod *cluster.Pod) bool { return pod.Healthy() && !pod.Presumed }
+	for i := range a.Fates {
+		fate := &a.Fates[i]
+		if w := fate.Pod.Workload(); fate.Outcome == Pending && fate.Severity == Reduced && !slices.ContainsFunc(w.Pods, surelyReady) {
+			if doubt := (cluster.Doubt{Code: cluster.UnknownReadiness, Subject: w.Key()}); !slices.Contains(fate.Doubts, doubt) {
+				a.doubt(fate.Pod, doubt)
+			}
+		}
+	}
 }
 
 // servesAnywhere is false for a workload that is meant to stop with its node, or that was stopped on purpose.

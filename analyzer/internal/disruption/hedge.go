@@ -19,11 +19,11 @@ const (
 
 // hedged makes a change that displaces the pods of some nodes. Where that goes well with little room to spare, it
 // also tries other orders and tie-breaks, as a real cluster would choose them, and doubts an answer that rests on luck.
-func hedged[T any](p *control.Plane, nodes []*cluster.Node, change func() (T, *Aftermath)) T {
+func hedged[T any](p *control.Plane, nodes []*cluster.Node, change func([]*cluster.Node) (T, *Aftermath)) T {
 	c, contest := p.Cluster, contestOf(nodes)
 	start, firstNew := c.Mark(), len(c.Pods)
 	p.Scheduler.Contest = contest
-	result, aftermath := change()
+	result, aftermath := change(nodes)
 	p.Scheduler.Contest = nil
 	if !contest.Close || aftermath.Severity > Reduced {
 		return result
@@ -33,12 +33,14 @@ func hedged[T any](p *control.Plane, nodes []*cluster.Node, change func() (T, *A
 	var unlucky *cluster.Pod
 	for i := 0; unlucky == nil && i < min(mostReplays, max(1, replayWork/(contest.Pods*len(c.Nodes)))); i++ {
 		p.Scheduler.Ties, p.Order = rand.New(rand.NewPCG(uint64(i), 0)), arrivalOrder(i)
-		_, other := change()
+		// Nodes that are drained side by side may give up their pods in any order.
+		first := i % len(nodes)
+		_, other := change(slices.Concat(nodes[first:], nodes[:first]))
 		unlucky = other.worstOff(firstNew)
 		c.Undo(start)
 	}
 	p.Scheduler.Ties, p.Order = ties, order
-	result, aftermath = change()
+	result, aftermath = change(nodes)
 	if unlucky != nil {
 		aftermath.doubt(unlucky, cluster.Doubt{Code: cluster.Tight})
 	}
@@ -46,11 +48,12 @@ func hedged[T any](p *control.Plane, nodes []*cluster.Node, change func() (T, *A
 }
 
 func contestOf(nodes []*cluster.Node) *scheduler.Contest {
-	contest := &scheduler.Contest{Demand: cluster.NoAmounts()}
+	contest := &scheduler.Contest{Demand: cluster.NoAmounts(), Shapes: map[*cluster.Shape]int{}}
 	for _, node := range nodes {
 		for _, pod := range node.Pods {
 			if control := pod.Workload().Control; control != cluster.PerNode && control != cluster.Static {
 				contest.Pods++
+				contest.Shapes[pod.Shape]++
 				contest.Demand.Add(pod.Shape.Requests, 1)
 			}
 		}
@@ -100,7 +103,7 @@ func (a *Aftermath) doubt(pod *cluster.Pod, doubt cluster.Doubt) {
 
 // HedgedDrain is Drain, with a doubt where another order of the same evictions would go worse.
 func HedgedDrain(p *control.Plane, nodes []*cluster.Node, options DrainOptions) *Drained {
-	return hedged(p, nodes, func() (*Drained, *Aftermath) {
+	return hedged(p, nodes, func(nodes []*cluster.Node) (*Drained, *Aftermath) {
 		drained := Drain(p, nodes, options)
 		return drained, &drained.Aftermath
 	})
@@ -108,7 +111,7 @@ func HedgedDrain(p *control.Plane, nodes []*cluster.Node, options DrainOptions) 
 
 // HedgedOutage is Outage, with a doubt where another order of the same replacements would go worse.
 func (s *Survey) HedgedOutage(p *control.Plane, nodes []*cluster.Node, brief bool) *Outage {
-	return hedged(p, nodes, func() (*Outage, *Aftermath) {
+	return hedged(p, nodes, func(nodes []*cluster.Node) (*Outage, *Aftermath) {
 		outage := s.Outage(p, nodes, brief)
 		return outage, &outage.Aftermath
 	})

@@ -158,4 +158,5 @@ func (o *Outage) tryDeleting(p *control.Plane, nodes []*cluster.Node) {
 	if len(o.Refusals) > 0 {
 		o.Severity = Refused
 	}
+	o.doubtLastReplicas()
 }

@@ -16,16 +16,15 @@ func (r *run) cannotTell(o *object, format string, args ...any) {
 	r.notef(format, args...)
 }
 
-// checkCountQuotas doubts a new object that a quota counts: only pods are charged to quotas here.
+// checkCountQuotas doubts a new object that a quota counts: only pods and claims are charged to quotas here.
 func (r *run) checkCountQuotas(o *object) {
-	if o.namespace == "" {
+	if o.namespace == "" || o.kind == claims {
 		return
 	}
 	for _, quota := range r.cluster.Quotas.In(o.namespace) {
 		for name := range quota.Spec.Hard {
-			counted := strings.TrimPrefix(string(name), "count/") == o.kind.plural()
-			if counted || o.kind == claims && strings.HasSuffix(string(name), "requests.storage") {
-				r.cannotTell(o, "The quota %s limits %s, and only pods are checked against quotas.", quota.Name, o.kind.plural())
+			if strings.TrimPrefix(string(name), "count/") == o.kind.plural() {
+				r.cannotTell(o, "The quota %s limits %s, and only pods and claims are checked against quotas.", quota.Name, o.kind.plural())
 			}
 		}
 	}

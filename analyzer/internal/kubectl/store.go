@@ -95,6 +95,11 @@ func (r *run) add(k *kind, created metav1.Object) error {
 		delete(r.deletedNamespaces, o.name)
 		r.checkNamespacePolicy(&corev1.Namespace{}, namespace)
 	}
+	if claim, isClaim := created.(*corev1.PersistentVolumeClaim); isClaim {
+		if refusal := r.plane.ClaimRefusal(claim); refusal != nil {
+			return &serverError{"Forbidden", refusal.Error()}
+		}
+	}
 	r.checkCountQuotas(o)
 	r.plane.ApplyObject(created)
 	return nil

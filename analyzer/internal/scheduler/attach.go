@@ -102,6 +102,22 @@ func volumesAttach(p *candidate, node *cluster.Node) rejection {
 	return 0
 }
 
+// lowestAttachLimit is how many disks even the smallest common machines attach.
+const lowestAttachLimit = 4
+
+// mayPassUnseenLimit reports whether the pod takes a node past that number, in a snapshot that shows no limits.
+func (p *candidate) mayPassUnseenLimit(node *cluster.Node) bool {
+	c := p.scheduler.cluster
+	if len(p.volumes.attaches) == 0 || c.CSINodes.Held("") || c.CSINodes.Get("", node.Name) != nil {
+		return false
+	}
+	return slices.ContainsFunc(p.volumes.attaches, func(wanted attachment) bool {
+		attached := p.scheduler.attachedTo(node, wanted.driver)
+		return wanted.driver != noProvisioner && !slices.Contains(attached, wanted) &&
+			len(withDriver(attached, p.volumes.attaches, wanted.driver)) > lowestAttachLimit
+	})
+}
+
 // withDriver adds to a set those of the attachments that belong to a driver.
 func withDriver(set, attachments []attachment, driver string) []attachment {
 	for _, attached := range attachments {

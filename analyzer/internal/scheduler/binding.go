@@ -93,8 +93,10 @@ func (p *candidate) chooseVolumes(node *cluster.Node) ([]*corev1.PersistentVolum
 	return chosen, 0
 }
 
+const noProvisioner = "kubernetes.io/no-provisioner"
+
 func provisions(class *storagev1.StorageClass) bool {
-	return class != nil && class.Provisioner != "" && class.Provisioner != "kubernetes.io/no-provisioner"
+	return class != nil && class.Provisioner != "" && class.Provisioner != noProvisioner
 }
 
 func allowsTopology(class *storagev1.StorageClass, node *cluster.Node) bool {
@@ -125,6 +127,10 @@ func (s *Scheduler) hasStorage(waiting waitingClaim, node *cluster.Node) bool {
 
 // bindVolumes gives each waiting claim its volume, so that the next replica cannot take it.
 func (s *Scheduler) bindVolumes(p *candidate, node *cluster.Node) []cluster.Doubt {
+	var doubts []cluster.Doubt
+	if p.mayPassUnseenLimit(node) {
+		doubts = append(doubts, cluster.Doubt{Code: cluster.MissingVolumes, Subject: "the attach limit of " + node.Name})
+	}
 	chosen, _ := p.chooseVolumes(node)
 	for i, volume := range chosen {
 		waiting := p.volumes.waiting[i]
@@ -134,7 +140,6 @@ func (s *Scheduler) bindVolumes(p *candidate, node *cluster.Node) []cluster.Doub
 		s.bindClaim(waiting.claim, volume)
 	}
 	// The scheduler lets pods share a single-node disk across nodes; the later one then never starts.
-	var doubts []cluster.Doubt
 	for _, bound := range p.volumes.bound {
 		_, attaches := volumeAttachment(&bound.volume.Spec.PersistentVolumeSource)
 		singleNode := slices.Equal(bound.volume.Spec.AccessModes, []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce})

@@ -14,13 +14,19 @@ import (
 // unknownZoneAnnotation marks a simulated volume whose provisioner would have picked a zone of its own accord.
 const unknownZoneAnnotation = "headroom/unknown-zone"
 
-// AddClaim stores a new claim with the default class, and binds it now unless it waits for its first pod.
-func (s *Scheduler) AddClaim(claim *corev1.PersistentVolumeClaim) {
-	c := s.cluster
+// WithDefaultClass returns a copy of a new claim, as admission would leave it.
+func (s *Scheduler) WithDefaultClass(claim *corev1.PersistentVolumeClaim) *corev1.PersistentVolumeClaim {
 	claim = claim.DeepCopy()
 	if class := s.defaultClass(); class != nil && claim.Spec.StorageClassName == nil && ClassOf(claim) == "" {
 		claim.Spec.StorageClassName = &class.Name
 	}
+	return claim
+}
+
+// AddClaim stores a new claim with the default class, and binds it now unless it waits for its first pod.
+func (s *Scheduler) AddClaim(claim *corev1.PersistentVolumeClaim) {
+	c := s.cluster
+	claim = s.WithDefaultClass(claim)
 	c.Claims.Put(claim)
 	class := c.StorageClasses.Get("", ClassOf(claim))
 	if !s.BindToFreeVolume(claim) && claim.Spec.VolumeName == "" && !waitsForConsumer(class) && provisions(class) {

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"math/bits"
+	"slices"
 
 	"headroom/analyzer/internal/cluster"
 )
@@ -11,14 +12,21 @@ type Contest struct {
 	Pods int
 	// Demand is their requests together.
 	Demand cluster.Amounts
+	// Shapes counts them by shape.
+	Shapes map[*cluster.Shape]int
 	// Close is set once a pod gets a node that the others, had they gone first, might have left it no room on.
 	Close bool
 }
 
 // observe asks whether the other pods could fill every node that fits this one. To fill a node they must spend
 // some share of their demand for one resource, and they have one whole to spend of each.
+// A rival for a host port or by anti-affinity closes nodes without spending anything.
 func (c *Contest) observe(p *candidate, feasible []*cluster.Node) {
-	if c == nil || c.Close || len(feasible) >= c.Pods {
+	if c == nil || c.Close {
+		return
+	}
+	closable := c.closedByRivals(p, feasible)
+	if c.Close = closable >= len(feasible); c.Close || len(feasible) >= c.Pods+closable {
 		return
 	}
 	var scarce uint64
@@ -31,10 +39,61 @@ func (c *Contest) observe(p *candidate, feasible []*cluster.Node) {
 				cheapest, scarce = min(cheapest, float64(spare)/float64(others)), scarce|1<<min(i, 63)
 			}
 		}
-		if cheapest == 1 {
+		switch {
+		case cheapest < 1:
+			spent += cheapest
+		case closable == 0:
 			return
+		default:
+			closable--
 		}
-		spent += cheapest
 	}
-	c.Close = spent < float64(bits.OnesCount64(scarce))
+	c.Close = spent < float64(bits.OnesCount64(scarce)+closable)
+}
+
+// closedByRivals returns the most nodes that the other pods could close to this one by where they land.
+// Pods of its own shape are no rivals, since it makes no difference which of them goes first.
+func (c *Contest) closedByRivals(p *candidate, feasible []*cluster.Node) int {
+	own := p.pod.Shape
+	if birth := p.pod.Birth; birth != nil && birth.Replaces != nil {
+		own = birth.Replaces.Shape
+	}
+	rivalsIn := func(tally *cluster.Tally) (rivals int) {
+		for _, shape := range tally.Shapes {
+			if shape != own {
+				rivals += c.Shapes[shape]
+			}
+		}
+		return rivals
+	}
+	if len(p.toward) > 0 && rivalsIn(p.toward[0].tally) > 0 {
+		return len(feasible)
+	}
+	closed := 0
+	for _, terms := range [][]podCounts{p.away, p.repelled} {
+		for _, term := range terms {
+			if rivals := rivalsIn(term.tally); rivals > 0 {
+				closed += rivals * p.widestDomain(term.topology, feasible)
+			}
+		}
+	}
+	if len(p.hostPorts) > 0 {
+		wanted := func(held hostPort) bool { return slices.ContainsFunc(p.hostPorts, held.conflicts) }
+		for shape, count := range c.Shapes {
+			if shape != own && slices.ContainsFunc(p.scheduler.hostPortsOf(&shape.Object.Spec), wanted) {
+				closed += count
+			}
+		}
+	}
+	return closed
+}
+
+// widestDomain returns the most of the nodes that share one domain.
+func (p *candidate) widestDomain(topology *cluster.Topology, nodes []*cluster.Node) int {
+	counts, widest := p.scheduler.counters.take(topology), int64(0)
+	for _, node := range nodes {
+		counts.add(node, 1)
+		widest = max(widest, counts.at(node))
+	}
+	return int(widest)
 }
