@@ -98,6 +98,21 @@ func TestStatefulSetsKeepNamesAndClaims(t *testing.T) {
 	})
 }
 
+func TestStatefulSetsGoOnWithAnUpdateThatTheSnapshotCaught(t *testing.T) {
+	// The update waits for db-1, which finds no room beside db-0.
+	caught := func(strategy appsv1.StatefulSetUpdateStrategyType) []Part {
+		db := StatefulSet(Pod("db").Requests("cpu=3").Label(appsv1.StatefulSetRevisionLabel+"=new"), "a", "")
+		db.Object.Spec.UpdateStrategy.Type = strategy
+		db.Object.Status.CurrentRevision, db.Object.Status.UpdateRevision = "old", "new"
+		db.Pods[0].Label(appsv1.StatefulSetRevisionLabel + "=old")
+		return having(Node("a"), Node("b").Cordoned(), db)
+	}
+	checkRehearsals(t, map[string]rehearsal{
+		"once it has room":    {cluster: caught(""), runbook: "kubectl uncordon b", pods: "moved:a=1 started:b=1"},
+		"but not by OnDelete": {cluster: caught("OnDelete"), runbook: "kubectl uncordon b", pods: "started:b=1"},
+	})
+}
+
 func TestRollingUpdatesHonourTheirLimits(t *testing.T) {
 	// The four replicas fill the node.
 	full := func(strategy appsv1.DeploymentStrategy) []Part {

@@ -45,6 +45,7 @@ func (p *Plane) FinishWork() Progress {
 			p.presumeStarted(w)
 		}
 	}
+	progress.Rollouts += p.resumeUpdates()
 	p.watchPending(true)
 	p.Settle()
 	for _, pod := range waiting {

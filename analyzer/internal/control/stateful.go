@@ -133,12 +133,35 @@ func partition(w *cluster.Workload) int {
 func outdated(pod *cluster.Pod) bool {
 	w := pod.Workload()
 	switch {
-	case pod.Revision == w.Current:
+	// A pod that the snapshot lacks may be what holds an update up.
+	case pod.Revision == w.Current && (w.Unseen > 0 || !leftBehind(pod)):
 		return false
 	case w.Control == cluster.Stateful:
 		return statefulSpec(w).UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType && pod.Ordinal() >= partition(w)
 	}
 	return w.Control == cluster.PerNode && daemonUpdate(w).Type != appsv1.OnDeleteDaemonSetStrategyType
+}
+
+// resumeUpdates lets the StatefulSets that the snapshot caught mid-update go on at the next Settle, and counts them.
+func (p *Plane) resumeUpdates() (count int) {
+	for _, w := range p.Cluster.Workloads {
+		if w.Control != cluster.Stateful || !slices.ContainsFunc(w.Pods, leftBehind) {
+			continue
+		}
+		if !p.Cluster.Partial() {
+			cluster.Set(p.Cluster, &w.Unseen, 0)
+		}
+		if p.RolloutStalled(w) {
+			count++
+			p.touch(w)
+		}
+	}
+	return count
+}
+
+// leftBehind reports whether a StatefulSet's update had yet to reach a pod of the snapshot.
+func leftBehind(pod *cluster.Pod) bool {
+	return pod.Record != nil && pod.Workload().Control == cluster.Stateful && predatesTemplate(pod)
 }
 
 // WaitsFor returns the pod of a StatefulSet that must be ready, or gone, before a deleted one is replaced; or nil.
