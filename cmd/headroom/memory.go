@@ -10,6 +10,9 @@ import (
 // roomyHeap is what the heap may always grow to. Most runs never reach it, and so never collect.
 const roomyHeap = 96 << 20
 
+// busyHeap is as far as a heap that makes garbage may double.
+const busyHeap = 400 << 20
+
 // paceCollector replaces Go's rule of letting the heap double, unless the user has set a pace. Nearly all of a
 // snapshot lives to the end, so collecting a small heap finds nothing, and doubling a large one wastes memory.
 func paceCollector() {
@@ -31,9 +34,10 @@ func repace() {
 func growthPercent(live, collections uint64) int {
 	// The runtime takes a smaller heap to be this large.
 	const smallestHeap = 4 << 20
+	upTo := func(heap uint64) int { return int(100*heap/max(live, smallestHeap)) - 100 }
 	least := 15
 	if collections > 8 || live > roomyHeap*5/4 {
-		least = 50
+		least = min(max(upTo(busyHeap), 35), 100)
 	}
-	return max(int(100*roomyHeap/max(live, smallestHeap))-100, least)
+	return max(upTo(roomyHeap), least)
 }

@@ -6,7 +6,7 @@ func TestTheHeapGrowsLessAsItFills(t *testing.T) {
 	for _, c := range []struct {
 		live, collections uint64
 		want              int
-	}{{0, 0, 2300}, {roomyHeap / 2, 20, 100}, {roomyHeap, 3, 15}, {roomyHeap, 20, 50}, {10 * roomyHeap, 3, 50}} {
+	}{{0, 0, 2300}, {roomyHeap / 2, 20, 100}, {roomyHeap, 3, 15}, {roomyHeap, 20, 100}, {busyHeap * 5 / 8, 20, 60}, {busyHeap, 3, 35}} {
 		if got := growthPercent(c.live, c.collections); got != c.want {
 			t.Errorf("%+v: got %d%%", c, got)
 		}

@@ -96,6 +96,9 @@ func boundScoringRequests(pod *corev1.Pod, options podresources.PodResourcesOpti
 // Arriving returns what a pod of this shape asks of the scheduler, which reads only its spec,
 // and the cpu and memory that scoring charges it, which leave out pod-level requests.
 func (c *Cluster) Arriving(shape *Shape) (requests Amounts, scoredCPU, scoredMemory int64) {
+	if sizedByContainers(shape.Object) {
+		return shape.Requests, shape.ScoredCPU, shape.ScoredMemory
+	}
 	requests = c.Amounts(podresources.PodRequests(shape.Object, podresources.PodResourcesOptions{}))
 	requests[PodSlots] = 1
 	scored := c.Amounts(podresources.PodRequests(shape.Object, podresources.PodResourcesOptions{

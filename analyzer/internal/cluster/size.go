@@ -8,11 +8,17 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
+// sizedByContainers reports whether a pod's size follows from its containers' specs alone.
+func sizedByContainers(pod *corev1.Pod) bool {
+	spec, status := &pod.Spec, &pod.Status
+	return spec.Resources == nil && spec.Overhead == nil && status.Resources == nil && len(status.ContainerStatuses)+len(status.InitContainerStatuses) == 0
+}
+
 // copySize gives a shape the amounts of an earlier one with the same resources. Where there is none it reports
 // false, and the shape will serve the next. The loader shares equal lists of resources, so their addresses tell.
 func (c *Cluster) copySize(shape *Shape) bool {
-	spec, status := &shape.Object.Spec, &shape.Object.Status
-	if spec.Resources != nil || spec.Overhead != nil || status.Resources != nil || len(status.ContainerStatuses)+len(status.InitContainerStatuses) > 0 {
+	spec := &shape.Object.Spec
+	if !sizedByContainers(shape.Object) {
 		return false
 	}
 	key := binary.AppendUvarint(make([]byte, 0, 128), uint64(len(spec.InitContainers)))

@@ -124,7 +124,6 @@ func (a *admitter) admit(submitted *corev1.Pod, model *cluster.Pod, sibling bool
 	answer := admitted{nodeName: stored.Spec.NodeName}
 	stored.Name, stored.Spec.NodeName, stored.Status = "", "", corev1.PodStatus{}
 	if model != nil {
-		stored = *stored.DeepCopy()
 		a.fillUnstated(&stored.Spec, model)
 	} else {
 		for _, missing := range result.Unknown {

@@ -11,13 +11,13 @@ import (
 )
 
 // keepInjected gives a new pod whatever a running one has beyond its own template, since the webhook
-// that put it there will do so again.
+// that put it there will do so again. The two pods share those parts.
 func (a *admitter) keepInjected(pod *corev1.Pod, revision *cluster.Revision, model *cluster.Pod) {
 	origin := templateOf(model.Revision)
 	if origin == nil {
 		return
 	}
-	running, written, spec := model.Shape.Object.Spec.DeepCopy(), &origin.Spec, &pod.Spec
+	running, written, spec := &model.Shape.Object.Spec, &origin.Spec, &pod.Spec
 	containerName := func(container corev1.Container) string { return container.Name }
 	spec.Containers = withInjected(spec.Containers, running.Containers, written.Containers, containerName)
 	spec.InitContainers = withInjected(spec.InitContainers, running.InitContainers, written.InitContainers, containerName)
@@ -40,7 +40,11 @@ func (a *admitter) keepInjected(pod *corev1.Pod, revision *cluster.Revision, mod
 		spec.RuntimeClassName = cmp.Or(spec.RuntimeClassName, running.RuntimeClassName)
 	}
 	if model.Revision == revision && !model.Record.Edited && !predatesTemplate(model) {
-		eachNamesake(spec, running, keepRaised)
+		for container := range cluster.Containers(spec) {
+			if ran := containerNamed(running, container.Name); ran != nil {
+				keepRaised(&container.Resources, &ran.Resources)
+			}
+		}
 	}
 }
 
@@ -80,14 +84,13 @@ func predatesTemplate(pod *cluster.Pod) bool {
 	return false
 }
 
-func eachNamesake(spec, running *corev1.PodSpec, visit func(wanted, running *corev1.ResourceRequirements)) {
+func containerNamed(spec *corev1.PodSpec, name string) *corev1.Container {
 	for container := range cluster.Containers(spec) {
-		for other := range cluster.Containers(running) {
-			if other.Name == container.Name {
-				visit(&container.Resources, &other.Resources)
-			}
+		if container.Name == name {
+			return container
 		}
 	}
+	return nil
 }
 
 // keepRaised keeps a request that a webhook, such as a vertical autoscaler's, set above the template's.
@@ -122,24 +125,24 @@ func (a *admitter) fillUnstated(spec *corev1.PodSpec, model *cluster.Pod) {
 		return
 	}
 	// Only what the running pod's own template left out was filled in for it.
-	filled := running.DeepCopy()
-	eachNamesake(filled, &origin.Spec, func(filled, written *corev1.ResourceRequirements) {
-		for name := range written.Requests {
-			delete(filled.Requests, name)
+	for container := range cluster.Containers(spec) {
+		if ran := containerNamed(running, container.Name); ran != nil {
+			var written corev1.ResourceRequirements
+			if own := containerNamed(&origin.Spec, container.Name); own != nil {
+				written = own.Resources
+			}
+			wanted := &container.Resources
+			wanted.Requests = withMissing(wanted.Requests, ran.Resources.Requests, written.Requests, written.Limits)
+			wanted.Limits = withMissing(wanted.Limits, ran.Resources.Limits, written.Limits)
 		}
-		for name := range written.Limits {
-			delete(filled.Requests, name)
-			delete(filled.Limits, name)
-		}
-	})
-	eachNamesake(spec, filled, func(wanted, filled *corev1.ResourceRequirements) {
-		wanted.Requests, wanted.Limits = withMissing(wanted.Requests, filled.Requests), withMissing(wanted.Limits, filled.Limits)
-	})
+	}
 }
 
-func withMissing(list, from corev1.ResourceList) corev1.ResourceList {
+// withMissing adds the entries that neither the list nor any of the written ones names.
+func withMissing(list, from corev1.ResourceList, written ...corev1.ResourceList) corev1.ResourceList {
 	for name, quantity := range from {
-		if _, stated := list[name]; !stated {
+		states := func(other corev1.ResourceList) bool { _, stated := other[name]; return stated }
+		if !states(list) && !slices.ContainsFunc(written, states) {
 			if list == nil {
 				list = corev1.ResourceList{}
 			}

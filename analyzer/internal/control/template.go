@@ -119,7 +119,8 @@ func giveIdentity(pod *corev1.Pod, w *cluster.Workload, model *cluster.Pod) {
 	for i := range pod.Spec.Volumes {
 		if source := pod.Spec.Volumes[i].PersistentVolumeClaim; source != nil && model != nil {
 			if prefix, own := strings.CutSuffix(source.ClaimName, "-"+model.Name); own {
-				source.ClaimName = prefix + "-" + pod.Name
+				// An injected volume is shared with the model.
+				pod.Spec.Volumes[i].PersistentVolumeClaim = &corev1.PersistentVolumeClaimVolumeSource{ClaimName: prefix + "-" + pod.Name, ReadOnly: source.ReadOnly}
 			}
 		}
 	}

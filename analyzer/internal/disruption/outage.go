@@ -54,6 +54,7 @@ func (s *Survey) Outage(p *control.Plane, nodes []*cluster.Node, brief bool) *Ou
 	}
 
 	j := newJudge(p, since, brief)
+	j.aftermath.Fates = make([]Fate, 0, len(struck))
 	for _, pod := range struck {
 		j.add(j.followStruck(pod, slices.Contains(o.Spared, pod.Node)))
 	}
