@@ -24,7 +24,11 @@ type doubt struct {
 func doubtsOf(aftermath *disruption.Aftermath) []doubt {
 	var doubts []doubt
 	for _, event := range aftermath.Doubts {
-		doubts = append(doubts, doubt{event.Doubt, firstOfLine(event.Pod).Key()})
+		found := doubt{Doubt: event.Doubt}
+		if event.Pod != nil {
+			found.pod = firstOfLine(event.Pod).Key()
+		}
+		doubts = append(doubts, found)
 	}
 	return doubts
 }
@@ -81,6 +85,7 @@ var doubtWording = map[cluster.DoubtCode]Warning{
 	cluster.UnknownOwner:      {Message: "Pods owned by an unknown operator are assumed to be recreated as they were: %s."},
 	cluster.UnknownReadiness:  {Message: "The answer relies on a pod becoming ready where the snapshot shows one that is not, for %s."},
 	cluster.UnknownVolumeZone: {Message: "A provisioner picks the zone of a new volume before its pod has a node, so the pod may have fewer nodes: %s."},
+	cluster.UnknownEtcd:       {Message: "The two control-plane nodes show no etcd, so it is taken to run elsewhere. If it runs on them, the loss of either stops the control plane."},
 	cluster.SharedVolume:      {Message: "Pods on different nodes would share a volume that attaches to one node, so one of them may never start: %s."},
 	cluster.VolumeReplicas:    {Message: "Longhorn lets a node drain once its volumes have healthy replicas elsewhere, which the snapshot does not show: %s."},
 	cluster.Tight:             {Message: "Room is so tight that it matters in which order pods reach the scheduler, which is chance. Another order leaves no room for %s."},

@@ -304,6 +304,11 @@ func TestDrainReplacements(t *testing.T) {
 			cluster: []f.Part{f.Node("a").Zone("z1"), f.Node("b").Zone("z2"), f.BoundClaim("data", corev1.LabelTopologyZone+"=z1"),
 				f.StatefulSet(f.Pod("db").Mounts("data"), "a")},
 			verdict: Degraded, pods: map[string]string{"db-0": "pending!"}, message: "didn't match PersistentVolume's node affinity",
+			also: func(t *testing.T, result *DrainResult) {
+				if !result.Pods[0].NoneReady {
+					t.Error("the pod does not say that no replica is ready")
+				}
+			},
 		},
 		"a pod that no longer matches its own node does not come back": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(f.Pod("web").Selects("gpu=true"), "a", "b")},

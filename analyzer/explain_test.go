@@ -301,8 +301,7 @@ func TestEveryFixWorksWhenRehearsed(t *testing.T) {
 		}
 		for _, x := range succeeded(Explain(t.Context(), snapshot, ExplainOptions{}))(t).Pods {
 			for _, fix := range x.Fixes {
-				// A runbook cannot patch a pod.
-				if x.SameAs != "" || len(fix.Commands) == 0 || strings.Contains(strings.Join(fix.Commands, ""), "patch pod ") {
+				if x.SameAs != "" || len(fix.Commands) == 0 {
 					continue
 				}
 				rehearsed++

@@ -130,6 +130,16 @@ func TestOutageOfChosenNodes(t *testing.T) {
 	}
 }
 
+func TestTwoServersThatShowNoEtcdHaveItElsewhere(t *testing.T) {
+	parts := partsOf(f.Node("x").ControlPlane(), f.Node("y").ControlPlane(), f.Nodes("a", "b"), f.Deployment(f.Pod("web"), "a"))
+	for nodes, want := range map[string]string{"a": "safe [] false", "x": "safe [unknown-etcd] false", "x,y": "degraded [] true"} {
+		result := mustOutage(t, OutageOptions{Nodes: strings.Split(nodes, ",")}, parts...)
+		if got := fmt.Sprint(result.Verdict, " ", result.UnverifiedBecause, " ", result.Scenarios[0].QuorumLost); got != want {
+			t.Errorf("without %s: got %s, want %s", nodes, got, want)
+		}
+	}
+}
+
 func scenarioVerdicts(scenarios []Scenario) []string {
 	var lines []string
 	for _, s := range scenarios {
@@ -213,5 +223,16 @@ func TestPlaceSurvive(t *testing.T) {
 					result.Verdict, result.Workloads[0].Placed, losses, story.verdict, story.placed, story.losses)
 			}
 		})
+	}
+}
+
+func TestPlaceDoubtsASurvivalThatRestsOnLuck(t *testing.T) {
+	// Once a fails, big has a place only if small leaves c to it. The bare pod is lost in any order, and is not the question.
+	snapshot := f.Load(t, f.Node("a").Has("cpu=64").Label("ssd=true"), f.Node("b").Has("cpu=3"), f.Node("c").Has("cpu=3").Label("ssd=true"),
+		f.Deployment(f.Pod("small").Requests("cpu=1"), "a"), f.Pod("bare").On("a"))
+	manifests := f.Manifests(t, f.NewDeployment(f.Pod("big").Requests("cpu=3").Selects("ssd=true"), 1))
+	result := succeeded(Place(t.Context(), snapshot, PlaceOptions{Manifests: manifests, Survive: "node"}))(t)
+	if result.Verdict != Safe || !slices.Equal(result.UnverifiedBecause, []string{"tight"}) {
+		t.Errorf("got %v, want safe but tight", result.Judgement)
 	}
 }

@@ -39,8 +39,10 @@ type PodOutcome struct {
 	Outcome Outcome `json:"outcome"`
 	To      string  `json:"to,omitzero"`
 	// Pinned is true for a Pending pod that only waits for its node: its own rules allow it no other.
-	Pinned  bool   `json:"pinned,omitzero"`
-	Message string `json:"message,omitzero"`
+	Pinned bool `json:"pinned,omitzero"`
+	// NoneReady is true for a pinned pod whose workload has no other ready replica, and so is down until the node returns.
+	NoneReady bool   `json:"noneReady,omitzero"`
+	Message   string `json:"message,omitzero"`
 	// PreemptedBy is the pod, as "namespace/name", that it had to make room for.
 	PreemptedBy string   `json:"preemptedBy,omitzero"`
 	NeedsFlags  []string `json:"needsFlags,omitempty"`
@@ -77,6 +79,7 @@ func (s *session) podOutcome(fate *disruption.Fate) PodOutcome {
 		Namespace: w.Namespace, Name: pod.Name, Workload: w.Kind + "/" + w.Name,
 		Outcome: Outcome(fate.Outcome), Pinned: fate.Pinned, Message: fate.Message, UnverifiedBecause: s.doubtCodes(fate.Doubts),
 	}
+	outcome.NoneReady = fate.Pinned && w.Healthy() == 0
 	deleted := pod.Cause != cluster.NotDeleted
 	if deleted || fate.Drain != nil {
 		outcome.Node = pod.NodeName()

@@ -54,6 +54,8 @@ func (s *session) keepSurvivable(a *arrival, placement *Placement, by string, af
 			return err
 		case len(found.losses) > 0:
 			failed, message = size, fmt.Sprintf("one more would not survive the loss of %s: %s", found.losses[0].name, found.losses[0].message)
+		case found.tight():
+			failed, message = size, fmt.Sprintf("one more would survive the loss of a %s only if pods moved in a lucky order", by)
 		case tried.Placed < size:
 			failed = size
 		default:

@@ -175,3 +175,36 @@ func TestChangingSteps(t *testing.T) {
 		"delete nothing":     {cluster: webOnAB(), runbook: "kubectl delete pod nope --ignore-not-found", verdict: "safe"},
 	})
 }
+
+func TestPatchingPods(t *testing.T) {
+	const anew = " --dry-run=client -o yaml | kubectl replace --force -f -"
+	spot := having(Node("a").Taint("spot", corev1.TaintEffectNoSchedule), Pod("p").Tolerates("other"))
+	checkRehearsals(t, map[string]rehearsal{
+		"a toleration may be added": {
+			cluster: spot, runbook: `kubectl patch pod p -p '{"spec":{"tolerations":[{"key":"other","operator":"Exists"},{"key":"spot","operator":"Exists"}]}}'`,
+			verdict: "safe", output: "pod/p patched", pods: "started:a=1",
+		},
+		"but none dropped": {cluster: spot, runbook: `kubectl patch pod p -p '{"spec":{"tolerations":[{"key":"spot","operator":"Exists"}]}}'`, verdict: "refused"},
+		"a bare pod is made anew": {
+			cluster: having(Node("a"), Pod("p").Selects("gpu=true")), runbook: `kubectl patch pod p -p '{"spec":{"nodeSelector":null}}'` + anew,
+			verdict: "safe", output: "pod \"p\" deleted from default namespace\npod/p replaced", pods: "removed=1 started:a=1",
+		},
+		"a controller's is not": {cluster: webOnAB(), runbook: `kubectl patch pod web-v1-0 -p '{"spec":{}}'` + anew, verdict: "safe? unknown-effect", pods: "none"},
+	})
+}
+
+func TestClaimsAreChargedToQuotas(t *testing.T) {
+	const quota = "kubectl create quota q --hard persistentvolumeclaims=1\n"
+	disks := having(Nodes("a", "b"), Raw{WaitingClass("disk", Driver)})
+	scratch := NewDeployment(Pod("web").With(func(p *corev1.Pod) {
+		p.Spec.Volumes = []corev1.Volume{{Name: "tmp", VolumeSource: corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{
+			VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{Spec: Claim("", "disk").Spec},
+		}}}}
+	}), 1)
+	two, web := applying(t, "apply", Raw{Claim("one", "disk"), Claim("two", "disk")}), quota+applying(t, "apply", scratch)
+	checkRehearsals(t, map[string]rehearsal{
+		"the second is refused":                {cluster: disks, runbook: quota + two, verdict: "refused"},
+		"a pod waits for its ephemeral claim":  {cluster: disks, runbook: web + "\nkubectl scale deploy web --replicas 2", verdict: "degraded", pods: "pending=1"},
+		"and gets it once the old pod is gone": {cluster: disks, runbook: web + "\nkubectl drain a", verdict: "safe", pods: "moved:b=1"},
+	})
+}

@@ -138,29 +138,58 @@ func TestRehearseSumsUpItsSteps(t *testing.T) {
 	}
 }
 
+func TestAStepAfterAndNeedsTheOneBefore(t *testing.T) {
+	snapshot := fixture.Load(t, webOnAB()...)
+	for runbook, want := range map[string]string{
+		"k cordon a && k cordon b":                           "ran ran",
+		"k cordon typo && echo ok && k cordon b; k cordon a": "failed skipped skipped ran",
+		"k cordon typo; k cordon a && k cordon b":            "failed ran ran",
+		"k cordon typo || true && k cordon b":                "failed ran",
+		"k cordon typo | tee log && k cordon b":              "failed ran",
+		"echo '{\"apiVersion\": \"v1\", \"kind\": \"Namespace\", \"metadata\": {\"name\": \"default\"}}' | k create -f - && k cordon b": "failed skipped",
+	} {
+		var got []string
+		for _, step := range rehearseOn(t, snapshot, runbook).Steps {
+			switch {
+			case step.Skipped:
+				got = append(got, "skipped")
+			case step.OK:
+				got = append(got, "ran")
+			default:
+				got = append(got, "failed")
+			}
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: got %v, want %s", runbook, got, want)
+		}
+	}
+}
+
 func TestRehearseRejectsWhatItCannotFollow(t *testing.T) {
 	snapshot := fixture.Load(t, webOnAB()...)
 	for line, want := range map[string]string{
-		"kubectl exec web -- true":                                         "not among the commands",
-		"helm upgrade web ./chart":                                         "runs no program",
-		"kubectl drain a --evict-all":                                      "could change the result",
-		"kubectl apply -k overlays/prod":                                   "could change the result",
-		"kubectl scale deploy web --replicas $N":                           "shell",
-		"kubectl delete deploy web --cascade=orphan":                       "not modelled",
-		"kubectl delete machine a":                                         "not a kind",
-		"kubectl label pod web-v1-0 app-":                                  "not modelled",
-		"kubectl get pods -o name | xargs kubectl delete":                  "changes the cluster",
-		"kubectl rollout undo sts/db":                                      "no history",
-		"kubectl config use-context other":                                 "one cluster",
-		"headroom fail-node":                                               "NAME or -l",
-		"headroom add-node --count 2":                                      "--like",
-		`kubectl patch deploy web -p '{"spec":{"replica":3}}'`:             "spec.replica is not a field",
-		`kubectl patch pvc data -p '{"metadata":{"finalizers":null}}'`:     "not modelled",
-		`kubectl patch deploy web --subresource scale -p '{}'`:             "could change the result",
-		"kubectl --context x cordon a; kubectl --context y cordon b":       "one cluster",
-		"kubectl --kubeconfig x cordon a; kubectl --kubeconfig y cordon b": "one cluster",
-		applying(t, "apply --prune", fixture.Pod("p")):                     "could change the result",
-		applying(t, "apply", fixture.Node("c")):                            "add-node",
+		"kubectl exec web -- true":                                                                           "not among the commands",
+		"helm upgrade web ./chart":                                                                           "runs no program",
+		"kubectl drain a --evict-all":                                                                        "could change the result",
+		"kubectl apply -k overlays/prod":                                                                     "could change the result",
+		"kubectl scale deploy web --replicas $N":                                                             "shell",
+		"kubectl delete deploy web --cascade=orphan":                                                         "not modelled",
+		"kubectl delete machine a":                                                                           "not a kind",
+		"kubectl label pod web-v1-0 app-":                                                                    "not modelled",
+		"kubectl get pods -o name | xargs kubectl delete":                                                    "changes the cluster",
+		`kubectl patch pod web-v1-0 -p '{"spec":{"nodeSelector":{"a":"b"}}}'`:                                "tolerations or scheduling gates",
+		"kubectl patch deploy web -p {} --dry-run=client -o json | kubectl replace --force -f -":             "only for pods",
+		"kubectl rollout undo sts/db":                                                                        "no history",
+		"kubectl config use-context other":                                                                   "one cluster",
+		"headroom fail-node":                                                                                 "NAME or -l",
+		"headroom add-node --count 2":                                                                        "--like",
+		`kubectl patch deploy web -p '{"spec":{"replica":3}}'`:                                               "spec.replica is not a field",
+		`kubectl patch pvc data -p '{"metadata":{"finalizers":null}}'`:                                       "not modelled",
+		`kubectl patch deploy web --subresource scale -p '{}'`:                                               "could change the result",
+		"kubectl --context x cordon a; kubectl --context y cordon b":                                         "one cluster",
+		"kubectl --kubeconfig x cordon a; kubectl --kubeconfig y cordon b":                                   "one cluster",
+		applying(t, "apply --prune", fixture.Pod("p")):                                                       "could change the result",
+		applying(t, "apply", fixture.Node("c")):                                                              "add-node",
 		`kubectl patch deploy web --type json -p '[{"op":"remove","path":"/spec/template/spec/volumes/0"}]'`: "does not keep all",
 	} {
 		options := analyzer.Options{Steps: readSteps(t, "kubectl cordon a\n"+line)}

@@ -67,13 +67,19 @@ func (s *session) runSteps(steps []parsedStep) []stepRun {
 	client := kubectl.NewClient(s.controlPlane())
 	client.BeforeTakingOut = s.warnOfQuorum
 	runs := make([]stepRun, len(steps))
+	failed := 0
 	for i := 0; i < len(steps) && s.ctx.Err() == nil; i++ {
 		step, run := &steps[i], &runs[i]
 		run.StepResult = StepResult{
 			Number: i + 1, Source: step.Source, Line: step.Line, Command: step.Text, OK: true,
 			Output: []string{}, Notes: []string{}, Pods: []PodOutcome{}, Interrupted: []Interruption{},
 		}
+		if !step.NeedsPrevious {
+			failed = 0
+		}
 		switch {
+		case failed > 0:
+			run.Skipped, run.Notes = true, []string{fmt.Sprintf("Skipped: it follows &&, and step %d does not succeed.", failed)}
 		case step.unknown != nil:
 			run.Skipped, run.Notes = true, []string{"Skipped, because " + step.unknown.Error() + "."}
 			run.doubts = []doubt{{Doubt: cluster.Doubt{Code: cluster.SkippedSteps, Subject: fmt.Sprintf("%s:%d", step.Source, step.Line)}}}
@@ -81,6 +87,9 @@ func (s *session) runSteps(steps []parsedStep) []stepRun {
 			run.Skipped, run.Notes = true, []string{"Skipped: it changes nothing."}
 		default:
 			s.recordStep(run, client.Run(step.command))
+		}
+		if !run.OK {
+			failed = run.Number
 		}
 		run.Judgement = s.judgeQuietly(run.severity, run.doubts)
 	}

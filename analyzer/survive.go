@@ -30,6 +30,11 @@ func (s *survival) severity() disruption.Severity {
 	return disruption.Safe
 }
 
+// tight reports whether some loss is survived only in some orders.
+func (s *survival) tight() bool {
+	return slices.ContainsFunc(s.doubts, func(d doubt) bool { return d.Code == cluster.Tight })
+}
+
 // loss is a node or zone whose failure leaves pods without a place.
 // Replicas that only wait for their node, while another is ready, do not count.
 type loss struct {
@@ -67,16 +72,15 @@ func (s *session) survivesUntil(by string, matters func(*cluster.Workload) bool,
 			continue
 		}
 		mark := s.cluster.Mark()
-		outage := survey.Outage(s.controlPlane(), nodes, true)
+		outage := survey.HedgedOutageFor(s.controlPlane(), nodes, true, func(fate *disruption.Fate) bool { return strands(fate, matters) })
 		lost := s.lossOf(d, outage, matters)
 		waits := false
 		for _, fate := range outage.Fates {
 			waits = waits || fate.Severity == disruption.Reduced && matters(fate.Pod.Workload())
-			for _, raised := range fate.Doubts {
-				if !doubted[raised] {
-					doubted[raised] = true
-					result.doubts = append(result.doubts, doubt{raised, firstOfLine(fate.Pod).Key()})
-				}
+		}
+		for _, raised := range doubtsOf(&outage.Aftermath) {
+			if !doubted[raised.Doubt] {
+				doubted[raised.Doubt], result.doubts = true, append(result.doubts, raised)
 			}
 		}
 		s.cluster.Undo(mark)
@@ -107,16 +111,21 @@ func threatTo(c *cluster.Cluster, matters func(*cluster.Workload) bool) func(*cl
 	}
 }
 
+// strands reports whether a fate leaves a pod that matters without a place.
+func strands(fate *disruption.Fate, matters func(*cluster.Workload) bool) bool {
+	return fate.Severity >= disruption.Degraded && fate.To == nil && matters(fate.Pod.Workload())
+}
+
 // lossOf must be read while the nodes are down.
 func (s *session) lossOf(d domain, outage *disruption.Outage, matters func(*cluster.Workload) bool) loss {
 	lost := loss{domain: d, quorumLost: outage.QuorumLost}
 	var sample *disruption.Fate
 	for i := range outage.Fates {
 		fate := &outage.Fates[i]
-		w, placed := fate.Pod.Workload(), fate.To != nil
-		if fate.Severity < disruption.Degraded || placed || !matters(w) {
+		if !strands(fate, matters) {
 			continue
 		}
+		w := fate.Pod.Workload()
 		noRoom := fate.Outcome == disruption.Pending && !fate.Pinned && w.Control != cluster.Unmanaged && !s.plane.Frozen
 		if sample == nil || noRoom && lost.noRoom == 0 {
 			sample = fate

@@ -42,6 +42,10 @@ type Step struct {
 	Unreadable string
 	// Piped says that the output goes to another command.
 	Piped bool
+	// NeedsPrevious says that it follows "&&", so that a shell runs it only after the step before it has succeeded.
+	NeedsPrevious bool
+	// Recreates says that it is a dry run whose output is piped to "kubectl replace --force -f -".
+	Recreates bool
 }
 
 // ReadRunbook reads the steps of a file, or of "-". Their files are looked for in the working folder, then in the runbook's.

@@ -28,8 +28,13 @@ func (r *runbook) statement(ctx context.Context, statement *syntax.Stmt) {
 	if pair, ok := statement.Cmd.(*syntax.BinaryCmd); ok && !statement.Background {
 		switch {
 		case pair.Op == syntax.AndStmt:
+			first := len(r.steps)
 			r.statement(ctx, pair.X)
+			second := len(r.steps)
 			r.statement(ctx, pair.Y)
+			if first < second && second < len(r.steps) && passesFailureOn(pair.X) {
+				r.steps[second].NeedsPrevious = true
+			}
 			return
 		case pair.Op == syntax.OrStmt && onlyReportsFailure(pair.Y):
 			r.statement(ctx, pair.X)
@@ -50,6 +55,21 @@ func (r *runbook) statement(ctx context.Context, statement *syntax.Stmt) {
 	}
 	r.forgetOverwrittenFiles(statement)
 	r.steps = append(r.steps, step)
+}
+
+// passesFailureOn reports whether a statement fails when its last step does. A pipeline has the status of its last command.
+func passesFailureOn(statement *syntax.Stmt) bool {
+	pair, ok := statement.Cmd.(*syntax.BinaryCmd)
+	switch {
+	case !ok:
+		return !statement.Negated
+	case pair.Op == syntax.AndStmt:
+		return passesFailureOn(pair.Y)
+	case pair.Op == syntax.OrStmt:
+		return false
+	}
+	words, _ := commandWords(pair.Y)
+	return len(words) > 0 && isClient(words[0].text)
 }
 
 // onlyReportsFailure recognises the right side of "|| true" and its like.
@@ -73,6 +93,9 @@ func (r *runbook) readPipeline(ctx context.Context, step *Step, stages []*syntax
 	if len(stages) > 1 && feedsClient(stages[0], stages[1]) {
 		feeder, stages = stages[0], stages[1:]
 	}
+	if step.Recreates = len(stages) == 2 && recreatesPatched(stages[0], stages[1]); step.Recreates {
+		stages = stages[:1]
+	}
 	if step.Piped = len(stages) > 1; slices.ContainsFunc(stages[1:], mayChangeCluster) {
 		return errors.New("it pipes into a command that changes the cluster; save that input to a file, or write the commands out")
 	}
@@ -95,6 +118,29 @@ func feedsClient(first, second *syntax.Stmt) bool {
 	from, _ := commandWords(first)
 	to, _ := commandWords(second)
 	return len(from) > 0 && len(to) > 0 && (from[0].text == "cat" || from[0].text == "echo") && isClient(to[0].text)
+}
+
+// recreatesPatched recognises the way to change what is fixed in a pod: patch a copy, and replace the pod with that.
+func recreatesPatched(first, second *syntax.Stmt) bool {
+	from, to := clientArguments(first), clientArguments(second)
+	slices.Sort(to)
+	return kubectlVerb(append([]string{""}, from...)) == "patch" && slices.Contains(from, "--dry-run=client") &&
+		wholeOutput.MatchString(strings.Join(from, " ")) && slices.Equal(to, []string{"-", "--force", "-f", "replace"})
+}
+
+var wholeOutput = regexp.MustCompile(`(^| )(-o|--output)[ =]?(json|yaml)( |$)`)
+
+// clientArguments is nil for any but a readable command of kubectl's.
+func clientArguments(statement *syntax.Stmt) []string {
+	words, err := commandWords(statement)
+	if err != nil || !isClient(words[0].text) {
+		return nil
+	}
+	var arguments []string
+	for _, word := range words[1:] {
+		arguments = append(arguments, word.text)
+	}
+	return arguments
 }
 
 func isClient(program string) bool { return program == "kubectl" || program == "oc" || program == "k" }

@@ -104,8 +104,13 @@ func outcomeNote(pod *analyzer.PodOutcome) string {
 	}
 	// A replacement that its own rules confine fares the same whether or not a failed node is deleted.
 	confined := pod.OnceDeleted != nil && pod.OnceDeleted.Pinned && strings.HasPrefix(pod.Message, "0/")
-	if pod.Outcome == analyzer.Pending && pod.Pinned && (pod.OnceDeleted == nil || confined) {
-		notes = append(notes, "it can only wait for its node to return")
+	switch waits := pod.Outcome == analyzer.Pending && pod.Pinned && (pod.OnceDeleted == nil || confined); {
+	case waits && pod.NoneReady:
+		notes = append(notes, "no other node will do, so its workload is down until this one returns")
+	case waits:
+		notes = append(notes, "it waits for its node to return, while another replica runs")
+	case pod.NoneReady:
+		notes = append(notes, "its workload is down")
 	}
 	if pod.Message != "" {
 		notes = append(notes, pod.Message)

@@ -25,6 +25,7 @@ var doubtClauses = map[string]string{
 	"unknown-readiness":   "it cannot show that the new pods would become ready",
 	"unknown-volume-zone": "it cannot show which nodes some volumes can reach",
 	"volume-replicas":     "it cannot show that the volumes have replicas elsewhere",
+	"unknown-etcd":        "it does not show where etcd runs",
 	"tight":               "it cannot show in which order pods will move, and room is tight",
 	"shared-volume":       "it cannot show that pods on different nodes can share a volume",
 	"missing-objects":     "it lacks objects that the steps name",

@@ -15,9 +15,12 @@ func newRehearseCommand(app *app) *cobra.Command {
 		Long: `Say what a list of kubectl commands would do: what each prints, which pods then move, start or
 go Pending, and which step is the first to go wrong. The commands are read, never executed.
 
-Nodes:       cordon, uncordon, drain, label, taint, delete node
-Workloads:   apply -f, create, run, delete, scale, patch, set resources|image|env, rollout restart
-Namespaces:  create namespace, label, annotate
+Nodes:       cordon, uncordon, drain, label, annotate, taint, patch, delete node
+Workloads:   apply -f, create -f, replace -f, run, delete, scale, patch, create deployment|job,
+             set resources|image|env, rollout restart|pause|resume|undo
+Policies:    create pdb|priorityclass|quota, apply -f, patch, delete
+Namespaces:  create namespace, label, annotate, delete, oc project, oc new-project,
+             config set-context --current --namespace
 What if:     headroom add-node --like NODE [--count N] [--name PREFIX]
              headroom fail-node NAME | -l SELECTOR
 

@@ -31,6 +31,7 @@ const (
 	UnknownOwner      DoubtCode = "unknown-owner"
 	UnknownReadiness  DoubtCode = "unknown-readiness"
 	UnknownVolumeZone DoubtCode = "unknown-volume-zone"
+	UnknownEtcd       DoubtCode = "unknown-etcd"
 	SharedVolume      DoubtCode = "shared-volume"
 	VolumeReplicas    DoubtCode = "volume-replicas"
 	Tight             DoubtCode = "tight"

@@ -28,7 +28,7 @@ type Aftermath struct {
 	Interrupted []Interruption
 	// Refusals lists the workloads whose controller is still refused a pod.
 	Refusals []control.Event
-	// Doubts has every doubt once, with the first pod that raised it.
+	// Doubts has every doubt once, with the first pod that raised it. One about the control plane has no pod.
 	Doubts []control.Event
 }
 

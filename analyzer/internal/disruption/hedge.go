@@ -19,13 +19,19 @@ const (
 
 // hedged makes a change that displaces the pods of some nodes. Where that goes well with little room to spare, it
 // also tries other orders and tie-breaks, as a real cluster would choose them, and doubts an answer that rests on luck.
-func hedged[T any](p *control.Plane, nodes []*cluster.Node, change func([]*cluster.Node) (T, *Aftermath)) T {
+// With harms set, only the fates that pass that test count as going badly.
+func hedged[T any](p *control.Plane, nodes []*cluster.Node, harms func(*Fate) bool, change func([]*cluster.Node) (T, *Aftermath)) T {
 	c, contest := p.Cluster, contestOf(nodes)
 	start, firstNew := c.Mark(), len(c.Pods)
 	p.Scheduler.Contest = contest
 	result, aftermath := change(nodes)
 	p.Scheduler.Contest = nil
-	if !contest.Close || aftermath.Severity > Reduced {
+	if !contest.Close || harms == nil && aftermath.Severity > Reduced {
+		return result
+	}
+	if harms == nil {
+		harms = func(fate *Fate) bool { return fate.Severity > Reduced }
+	} else if aftermath.worstOff(firstNew, harms) != nil {
 		return result
 	}
 	c.Undo(start)
@@ -36,7 +42,7 @@ func hedged[T any](p *control.Plane, nodes []*cluster.Node, change func([]*clust
 		// Nodes that are drained side by side may give up their pods in any order.
 		first := i % len(nodes)
 		_, other := change(slices.Concat(nodes[first:], nodes[:first]))
-		unlucky = other.worstOff(firstNew)
+		unlucky = other.worstOff(firstNew, harms)
 		c.Undo(start)
 	}
 	p.Scheduler.Ties, p.Order = ties, order
@@ -79,15 +85,15 @@ func arrivalOrder(attempt int) func(a, b *cluster.Pod) int {
 	return func(a, b *cluster.Pod) int { return cmp.Compare(key(a), key(b)) }
 }
 
-// worstOff returns a pod that makes the change degraded or worse, or the one that it stands for, or nil.
+// worstOff returns a pod that the change harms, or the one that it stands for, or nil.
 // Pods from firstNew on do not outlast the change.
-func (a *Aftermath) worstOff(firstNew int) *cluster.Pod {
+func (a *Aftermath) worstOff(firstNew int, harms func(*Fate) bool) *cluster.Pod {
 	for i := range a.Fates {
 		pod := a.Fates[i].Pod
 		for pod != nil && pod.Serial() >= firstNew {
 			pod = pod.Birth.Replaces
 		}
-		if a.Fates[i].Severity > Reduced && pod != nil {
+		if harms(&a.Fates[i]) && pod != nil {
 			return pod
 		}
 	}
@@ -103,7 +109,7 @@ func (a *Aftermath) doubt(pod *cluster.Pod, doubt cluster.Doubt) {
 
 // HedgedDrain is Drain, with a doubt where another order of the same evictions would go worse.
 func HedgedDrain(p *control.Plane, nodes []*cluster.Node, options DrainOptions) *Drained {
-	return hedged(p, nodes, func(nodes []*cluster.Node) (*Drained, *Aftermath) {
+	return hedged(p, nodes, nil, func(nodes []*cluster.Node) (*Drained, *Aftermath) {
 		drained := Drain(p, nodes, options)
 		return drained, &drained.Aftermath
 	})
@@ -111,7 +117,12 @@ func HedgedDrain(p *control.Plane, nodes []*cluster.Node, options DrainOptions) 
 
 // HedgedOutage is Outage, with a doubt where another order of the same replacements would go worse.
 func (s *Survey) HedgedOutage(p *control.Plane, nodes []*cluster.Node, brief bool) *Outage {
-	return hedged(p, nodes, func(nodes []*cluster.Node) (*Outage, *Aftermath) {
+	return s.HedgedOutageFor(p, nodes, brief, nil)
+}
+
+// HedgedOutageFor is HedgedOutage for a caller that minds only the fates that pass a test.
+func (s *Survey) HedgedOutageFor(p *control.Plane, nodes []*cluster.Node, brief bool, harms func(*Fate) bool) *Outage {
+	return hedged(p, nodes, harms, func(nodes []*cluster.Node) (*Outage, *Aftermath) {
 		outage := s.Outage(p, nodes, brief)
 		return outage, &outage.Aftermath
 	})

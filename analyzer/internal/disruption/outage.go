@@ -59,6 +59,9 @@ func (s *Survey) Outage(p *control.Plane, nodes []*cluster.Node, brief bool) *Ou
 		j.add(j.followStruck(pod, slices.Contains(o.Spared, pod.Node)))
 	}
 	o.Aftermath = j.conclude(nil)
+	if o.Quorum.etcdUnseen() && o.Quorum != s.quorum && !o.QuorumLost {
+		o.Doubts = append(o.Doubts, control.Event{Kind: control.Doubted, Doubt: cluster.Doubt{Code: cluster.UnknownEtcd}})
+	}
 	o.SeverityOnceDeleted = o.Severity
 	if p.Frozen {
 		o.Severity, o.SeverityOnceDeleted = Degraded, Degraded

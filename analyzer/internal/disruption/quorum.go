@@ -19,6 +19,9 @@ func (q Quorum) Lost() bool {
 	return q.Members > 0 && q.Up*2 <= q.Members || q.Servers > 0 && q.ServersUp == 0
 }
 
+// etcdUnseen reports whether there are API servers, and their etcd is taken to run outside the cluster.
+func (q Quorum) etcdUnseen() bool { return q.Members == 0 && q.Servers > 0 }
+
 // ControlPlane lists the nodes that run etcd and API servers.
 type ControlPlane struct {
 	members, servers []*cluster.Node
@@ -40,6 +43,10 @@ func FindControlPlane(c *cluster.Cluster) ControlPlane {
 		if !etcdRole || node.HasRole("control-plane") || node.HasRole("controlplane") || node.HasRole("master") {
 			plane.servers = append(plane.servers, node)
 		}
+	}
+	// Two members would be less safe than one, so a pair of API servers that shows no etcd most likely has it elsewhere.
+	if plane.members == nil && len(plane.servers) == 2 && !c.OpenShift && !c.Snapshot.Coverage().Partial {
+		return plane
 	}
 	// A snapshot that lacks pods may show etcd on only some of the nodes that run it.
 	byRole := slices.ContainsFunc(plane.members, func(node *cluster.Node) bool { return node.HasRole("etcd") })

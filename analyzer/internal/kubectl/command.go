@@ -65,7 +65,7 @@ var (
 
 // Parse checks a step. Its error says why the step is not understood; one that kubectl would refuse parses, and fails when run.
 func Parse(step loader.Step) (Command, error) {
-	if onlyReads(step.Words) {
+	if !step.Recreates && onlyReads(step.Words) {
 		return Command{}, nil
 	}
 	if step.Unreadable != "" {
@@ -87,6 +87,7 @@ func Parse(step loader.Step) (Command, error) {
 		return Command{}, fmt.Errorf("%.64q is not among the commands that can be rehearsed", strings.TrimSpace(program+" "+name))
 	}
 	in := newInvocation(name, words, step.Manifests)
+	in.recreates = step.Recreates
 	in.administrative = slices.Contains(step.Words[:min(len(step.Words), 2)], "adm")
 	act, err := parse(in)
 	if refusal, refused := errors.AsType[refusalError](err); refused {

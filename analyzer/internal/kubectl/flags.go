@@ -20,6 +20,8 @@ type invocation struct {
 	namespace, context string
 	// administrative is set for "oc adm".
 	administrative bool
+	// recreates is set for a dry run that is piped to "replace --force".
+	recreates bool
 }
 
 var connectionSwitches = []string{"insecure-skip-tls-verify", "match-server-version", "disable-compression"}
@@ -38,7 +40,7 @@ func newInvocation(verb string, words []string, manifests []loader.Manifest) *in
 	in.ignore("kubeconfig", "cluster", "user", "server,s", "token", "as", "as-group", "request-timeout", "cache-dir",
 		"certificate-authority", "client-certificate", "client-key", "tls-server-name", "v,v", "loglevel", "output,o", "field-manager")
 	in.ignoreSwitches(connectionSwitches...)
-	// A line that gets this far has --dry-run=none.
+	// A line that gets this far has --dry-run=none, or recreates.
 	in.ignoreSwitches("dry-run")
 	return in
 }

@@ -3,7 +3,6 @@ package kubectl
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"reflect"
 	"regexp"
@@ -41,10 +40,13 @@ func patch(in *invocation) (action, error) {
 	if err := chosen.read(args, in.manifests); err != nil {
 		return nil, err
 	}
-	if chosen.names(pods) {
-		return nil, errors.New("changing a running pod is not modelled; patch its workload's template")
-	}
 	p, err := readPatch(*style, *text)
+	if chosen.names(pods) || in.recreates {
+		if err != nil {
+			return nil, err
+		}
+		return p.ofPods(chosen, in.recreates)
+	}
 	for _, ref := range chosen.references {
 		if err == nil {
 			err = p.check(ref.kind)
