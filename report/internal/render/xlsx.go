@@ -20,6 +20,8 @@ const (
 	chartDataSheet = "Chart data"
 	// sheetRows is Excel's limit, less the header, the total and the gap above it.
 	sheetRows = excelize.TotalRows - 3
+	// Higher levels take much longer, and save little on a sheet's XML.
+	compressionLevel = 2
 )
 
 // workbook keeps the first error, so that layout code reads straight through.
@@ -71,9 +73,17 @@ func (b *workbook) addSheet(name string) {
 func (b *workbook) save(w io.Writer) error {
 	types := b.file.ContentTypes.Defaults
 	sort.Slice(types, func(i, j int) bool { return types[i].Extension < types[j].Extension })
+	// Setting a compressor up costs more than most entries do, so they share one.
+	compressor, err := flate.NewWriter(nil, compressionLevel)
+	if err != nil {
+		return err
+	}
 	b.file.SetZipWriter(func(w io.Writer) excelize.ZipWriter {
 		archive := zip.NewWriter(w)
-		archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.DefaultCompression) })
+		archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
+			compressor.Reset(w)
+			return compressor, nil
+		})
 		return archive
 	})
 	unsorted, err := b.file.WriteToBuffer()

@@ -46,6 +46,8 @@ func (s *summary) barCharts(charts []*Chart) {
 		height = max(height, chartHeight(chart))
 	}
 	s.keepTogether(height)
+	// A chart at the very top of a page would print its frame on the page before.
+	s.advance(4)
 	top := s.row
 	for range int(height / lineHeight) {
 		s.advance(lineHeight)

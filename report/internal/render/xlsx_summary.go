@@ -88,8 +88,8 @@ func (s *summary) section(section *Section) {
 		for _, chart := range head(charts, 2) {
 			follows = max(follows, chartHeight(chart))
 		}
-	} else if slices.Contains(tables, s.main) && len(s.main.Rows) > 0 {
-		follows = float64(min(len(s.main.Rows), summaryTableRows)+4) * lineHeight
+	} else if slices.Contains(tables, s.main) {
+		follows = linesHeight(headLines(s.main)...)
 	}
 	s.heading(section.Title, follows)
 	for _, text := range section.Text {
@@ -159,13 +159,22 @@ func (s *summary) links(table *Table) {
 	}
 }
 
-// tableHead shows a table's first rows, if its columns fit the grid.
+// tableHead shows a table's first rows on one page, with the link that follows them.
 func (s *summary) tableHead(table *Table) {
+	lines := headLines(table)
+	s.keepTogether(linesHeight(lines...) + 2*lineHeight)
+	for _, line := range lines {
+		s.line(line...)
+	}
+}
+
+// headLines lays out a table's first rows. It returns nil where there are none, or its columns do not fit the grid.
+func headLines(table *Table) (lines [][]span) {
 	rows := head(table.Rows, summaryTableRows)
 	columns := table.view(rows, false)
 	widths := gridSpans(columns, append(slices.Clip(rows), table.Total))
-	if widths == nil {
-		return
+	if widths == nil || len(rows) == 0 {
+		return nil
 	}
 	write := func(cell func(*columnView) (any, cellStyle)) {
 		spans := make([]span, len(columns))
@@ -173,14 +182,13 @@ func (s *summary) tableHead(table *Table) {
 			spans[i].columns = widths[i]
 			spans[i].value, spans[i].style = cell(&columns[i])
 		}
-		s.line(spans...)
+		lines = append(lines, spans)
 	}
 	writeRow := func(row []Cell, total bool) {
 		write(func(c *columnView) (any, cellStyle) {
 			return c.sheetValue(c.cell(row)), c.sheetStyle(c.cell(row), total)
 		})
 	}
-	s.keepTogether(float64(len(rows)+4) * lineHeight)
 	write(func(c *columnView) (any, cellStyle) { return c.sheetHeading(), c.headerStyle() })
 	for _, row := range rows {
 		writeRow(row, false)
@@ -189,8 +197,10 @@ func (s *summary) tableHead(table *Table) {
 		writeRow(table.Total, true)
 	}
 	if len(rows) < len(table.Rows) {
-		s.text(fmt.Sprintf("The first %d of %s rows.", len(rows), count(len(table.Rows))), cellStyle{ink: mutedColor})
+		note := fmt.Sprintf("The first %d of %s rows.", len(rows), count(len(table.Rows)))
+		lines = append(lines, []span{{columns: gridColumns, value: note, style: cellStyle{ink: mutedColor}}})
 	}
+	return lines
 }
 
 // gridSpans shares the grid among columns: numbers get what they need, and the widest text gives way.
@@ -234,10 +244,7 @@ func (s *summary) text(text string, style cellStyle) {
 
 // line writes a row of spans. Merged cells do not grow by themselves, so it works out the height.
 func (s *summary) line(spans ...span) {
-	height := 0.0
-	for _, span := range spans {
-		height = max(height, span.height())
-	}
+	height := linesHeight(spans)
 	s.keepTogether(height)
 	column := 1
 	for _, span := range spans {
@@ -254,6 +261,17 @@ func (s *summary) line(spans ...span) {
 		column += span.columns
 	}
 	s.advance(height)
+}
+
+func linesHeight(lines ...[]span) (total float64) {
+	for _, line := range lines {
+		height := 0.0
+		for _, span := range line {
+			height = max(height, span.height())
+		}
+		total += height
+	}
+	return total
 }
 
 func (p span) height() float64 {

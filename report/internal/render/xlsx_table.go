@@ -25,7 +25,8 @@ func (b *workbook) tableSheet(sheet tableSheet) {
 	for i := range columns {
 		widths[i] = sheetColumnWidth(&columns[i], sheet)
 	}
-	b.prepareTableSheet(sheet, columns, pagesAcross(widths))
+	naming := namingColumns(columns, widths, sheet.rows)
+	b.prepareTableSheet(sheet, columns, naming, pagesAcross(widths, naming))
 	stream, err := b.file.NewStreamWriter(sheet.name)
 	if b.check(err); b.err != nil {
 		return
@@ -41,8 +42,10 @@ func (b *workbook) tableSheet(sheet tableSheet) {
 		values[i] = excelize.Cell{StyleID: b.style(style), Value: column.sheetHeading()}
 	}
 	panes := &excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}
-	if widths[0] < maxSheetProseWidth {
-		panes.XSplit, panes.TopLeftCell, panes.ActivePane = 1, "B2", "bottomRight"
+	for frozen := naming; frozen > 0 && panes.XSplit == 0; frozen-- {
+		if paddedWidth(widths[:frozen]) < maxSheetProseWidth+cellPadding {
+			panes.XSplit, panes.TopLeftCell, panes.ActivePane = frozen, b.cellName(frozen+1, 2), "bottomRight"
+		}
 	}
 	b.check(stream.SetPanes(panes))
 	// The header's spare line keeps the filter buttons off the titles.
@@ -81,12 +84,34 @@ func (b *workbook) tableSheet(sheet tableSheet) {
 	b.check(stream.Flush())
 }
 
-// pagesAcross counts the pages that columns need side by side, when each repeats the first.
-func pagesAcross(widths []int) int {
+// namingColumns counts the columns that say which row is which: the first, and the second too where the first repeats.
+func namingColumns(columns []columnView, widths []int, rows [][]Cell) int {
+	if len(columns) < 3 || columns[1].numeric || columns[1].Prose || paddedWidth(widths[:2]) > printedWidth*3/5 {
+		return 1
+	}
+	seen := map[Cell]bool{}
+	for _, row := range rows {
+		if seen[columns[0].cell(row)] {
+			return 2
+		}
+		seen[columns[0].cell(row)] = true
+	}
+	return 1
+}
+
+func paddedWidth(widths []int) (total int) {
+	for _, width := range widths {
+		total += width + cellPadding
+	}
+	return total
+}
+
+// pagesAcross counts the pages that columns need side by side, when each repeats the first few.
+func pagesAcross(widths []int, repeated int) int {
 	pages, used := 1, 0
 	for _, width := range widths {
 		if used += width + cellPadding; used > printedWidth {
-			pages, used = pages+1, widths[0]+width+2*cellPadding
+			pages, used = pages+1, paddedWidth(widths[:repeated])+width+cellPadding
 		}
 	}
 	return pages
@@ -97,14 +122,14 @@ func rowOfLines(lines int) excelize.RowOpts {
 	return excelize.RowOpts{Height: min(float64(lines*lineHeight+2), maxRowHeight)}
 }
 
-func (b *workbook) prepareTableSheet(sheet tableSheet, columns []columnView, pagesWide int) {
+func (b *workbook) prepareTableSheet(sheet tableSheet, columns []columnView, repeated, pagesWide int) {
 	lastRow := len(sheet.rows) + 1
 	// AutoFilter resets the sheet's properties, so it comes first.
 	b.check(b.file.AutoFilter(sheet.name, "A1:"+b.cellName(len(columns), lastRow), nil))
 	b.printSetUp(sheet.name, "landscape", pagesWide)
 	b.check(b.file.SetSheetView(sheet.name, 0, &excelize.ViewOptions{ShowGridLines: new(false)}))
 	b.check(b.file.SetDefinedName(&excelize.DefinedName{
-		Name: "_xlnm.Print_Titles", RefersTo: fmt.Sprintf("'%[1]s'!$A:$A,'%[1]s'!$1:$1", sheet.name), Scope: sheet.name,
+		Name: "_xlnm.Print_Titles", RefersTo: fmt.Sprintf("'%[1]s'!$A:$%[2]c,'%[1]s'!$1:$1", sheet.name, 'A'+repeated-1), Scope: sheet.name,
 	}))
 	for i, column := range columns {
 		if column.Unit == Percent {

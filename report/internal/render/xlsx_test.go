@@ -5,6 +5,9 @@ import (
 	"encoding/xml"
 	"io"
 	"io/fs"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -65,6 +68,50 @@ func TestLongTablesContinueOnAnotherSheet(t *testing.T) {
 	want := map[string][]string{"Nodes": {"Node", "ip-10-0-0-0", "ip-10-0-0-1"}, "Nodes (2)": {"Node", "ip-10-0-0-2", "", "Total"}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("first columns (-want +got):\n%s", diff)
+	}
+}
+
+func TestPrintedPagesRepeatWhatNamesARow(t *testing.T) {
+	// Each finding has the same severity, and each node a name of its own.
+	book := workbookParts(t, rendered(t, XLSX, auditDocument(5), Options{}))["xl/workbook.xml"]
+	for _, want := range []string{"Findings&#39;!$A:$B", "Nodes&#39;!$A:$A"} {
+		if !strings.Contains(book, want) {
+			t.Errorf("no print titles are %s in %s", want, book)
+		}
+	}
+}
+
+func TestPageBreaksCutNoChartOrTable(t *testing.T) {
+	numbersIn := func(pattern, text string) (numbers []int) {
+		for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
+			n, _ := strconv.Atoi(match[1])
+			numbers = append(numbers, n)
+		}
+		return numbers
+	}
+	// Each length of the opening text moves the breaks to other places.
+	for lines := 0; lines < 52; lines += 2 {
+		doc := auditDocument(5)
+		doc.Summary, doc.MainTable = slices.Repeat([]string{"text"}, lines), "findings"
+		doc.Sections[1].Charts = slices.Repeat(doc.Sections[1].Charts, 2)
+		data := rendered(t, XLSX, doc, Options{})
+		parts := workbookParts(t, data)
+		// Rows are counted from 0. A block is its first and last; a chart's frame touches the row above it.
+		var blocks [][2]int
+		for anchor := range slices.Chunk(numbersIn(`<xdr:row>(\d+)`, parts["xl/drawings/drawing1.xml"]), 2) {
+			blocks = append(blocks, [2]int{anchor[0] - 1, anchor[1]})
+		}
+		rows, _ := openWorkbook(t, data).GetRows(summarySheet)
+		header := slices.IndexFunc(rows, func(row []string) bool { return slices.Contains(row, "Severity") })
+		breaks := numbersIn(`<brk id="(\d+)"`, parts["xl/worksheets/sheet1.xml"])
+		if len(blocks) != 4 || header < 0 || len(breaks) == 0 {
+			t.Fatalf("got %d charts, findings in row %d and %d breaks", len(blocks), header, len(breaks))
+		}
+		for _, block := range append(blocks, [2]int{header, header + 3}) {
+			if slices.ContainsFunc(breaks, func(top int) bool { return block[0] < top && top <= block[1] }) {
+				t.Errorf("after %d lines, one of the breaks %v cuts rows %v", lines, breaks, block)
+			}
+		}
 	}
 }
 
