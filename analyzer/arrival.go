@@ -186,7 +186,7 @@ func (s *session) submitManifest(manifest loader.Manifest, opts *PlaceOptions, r
 		return a, nil
 	}
 	if pod, isPod := object.(*corev1.Pod); isPod {
-		var refusal *control.Refusal
+		var refusal *control.RefusalError
 		if a.model, refusal = plane.CreatePod(pod); refusal != nil {
 			a.refusal = refusal.Error()
 			return a, nil

@@ -118,6 +118,7 @@ func TestDrainFilters(t *testing.T) {
 		"one run lists every missing flag and what would follow": {
 			cluster: everyKind, change: func(o *DrainOptions) { *o = DrainOptions{Nodes: o.Nodes} }, verdict: Refused, pods: outcomes,
 			also: func(t *testing.T, result *DrainResult) {
+				t.Helper()
 				needs := map[string]string{}
 				for _, pod := range result.Pods {
 					needs[pod.Name] = strings.Join(pod.NeedsFlags, " ")
@@ -136,6 +137,7 @@ func TestDrainFilters(t *testing.T) {
 			cluster: everyKind, change: func(o *DrainOptions) { o.PodSelector = "app=cache" }, verdict: Safe,
 			pods: map[string]string{"cache-v1-0": "moved>b"},
 			also: func(t *testing.T, result *DrainResult) {
+				t.Helper()
 				if !slices.Equal(result.Pods[0].LosesData, []string{"scratch"}) || len(result.Interrupted) != 1 || result.Interrupted[0].Lasting {
 					t.Errorf("loses %v, interrupts %v", result.Pods[0].LosesData, result.Interrupted)
 				}
@@ -305,6 +307,7 @@ func TestDrainReplacements(t *testing.T) {
 				f.StatefulSet(f.Pod("db").Mounts("data"), "a")},
 			verdict: Degraded, pods: map[string]string{"db-0": "pending!"}, message: "didn't match PersistentVolume's node affinity",
 			also: func(t *testing.T, result *DrainResult) {
+				t.Helper()
 				if !result.Pods[0].NoneReady {
 					t.Error("the pod does not say that no replica is ready")
 				}
@@ -412,6 +415,7 @@ func TestDrainWorkInProgress(t *testing.T) {
 		"a rollout finishes first": {
 			cluster: rollout(), verdict: Safe, warning: "work-in-progress",
 			also: func(t *testing.T, result *DrainResult) {
+				t.Helper()
 				if len(result.Pods) != 1 || !strings.HasPrefix(result.Pods[0].Name, "web-v2-") {
 					t.Errorf("the node holds %v, want one pod of the new revision", result.Pods)
 				}
@@ -491,6 +495,7 @@ func TestDrainSaysWhatItCannotShow(t *testing.T) {
 		"eviction-responder": func(p *corev1.Pod) { p.Spec.EvictionResponders = []corev1.EvictionResponder{{Name: "example.com/x"}} },
 	} {
 		stories[code] = drainStory{cluster: moving(change), verdict: Safe, doubts: []string{code}, also: func(t *testing.T, result *DrainResult) {
+			t.Helper()
 			if got := result.Pods[0].UnverifiedBecause; !slices.Equal(got, []string{code}) {
 				t.Errorf("the pod carries %v", got)
 			}

@@ -49,6 +49,13 @@ func TestExplainListsEveryFailingRule(t *testing.T) {
 	}
 }
 
+func TestExplainCountsACordonOnce(t *testing.T) {
+	x := mustExplain(t, "", f.Node("a").Cordoned(), f.Pod("web")).Pods[0]
+	if len(x.Causes) != 1 || x.Causes[0].Detail != "is cordoned" {
+		t.Errorf("the causes are %+v", x.Causes)
+	}
+}
+
 func gated(pod *corev1.Pod) {
 	pod.Spec.SchedulingGates = []corev1.PodSchedulingGate{{Name: "example.com/quota"}}
 }

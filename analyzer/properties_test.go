@@ -81,6 +81,7 @@ func describeState(p *control.Plane) string {
 
 func TestInputOrderNeverChangesAnAnswer(t *testing.T) {
 	eachRandomCluster(t, func(t *testing.T, objects f.Raw, rng *rand.Rand) {
+		t.Helper()
 		answer := func(objects f.Raw) []Result {
 			snapshot := f.LoadOnly(t, objects)
 			drained, err := Drain(t.Context(), snapshot, DrainOptions{Nodes: []string{"n1", "n0"}})
@@ -104,6 +105,7 @@ func TestInputOrderNeverChangesAnAnswer(t *testing.T) {
 
 func TestUndoRestoresTheStateExactly(t *testing.T) {
 	eachRandomCluster(t, func(t *testing.T, objects f.Raw, rng *rand.Rand) {
+		t.Helper()
 		used, fresh := settledSession(t, objects).plane, settledSession(t, objects).plane
 		for step := range uint64(4) {
 			mark := used.Cluster.Mark()
@@ -124,6 +126,7 @@ func TestUndoRestoresTheStateExactly(t *testing.T) {
 
 func TestNoPlacementBreaksAHardRule(t *testing.T) {
 	eachRandomCluster(t, func(t *testing.T, objects f.Raw, rng *rand.Rand) {
+		t.Helper()
 		p := settledSession(t, objects).plane
 		for range 8 {
 			since := len(p.Events)
@@ -143,6 +146,7 @@ func TestNoPlacementBreaksAHardRule(t *testing.T) {
 
 func TestFastFiltersAgreeWithPlainOnes(t *testing.T) {
 	eachRandomCluster(t, func(t *testing.T, objects f.Raw, rng *rand.Rand) {
+		t.Helper()
 		p := settledSession(t, objects).plane
 		c := p.Cluster
 		for range 6 {

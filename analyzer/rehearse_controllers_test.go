@@ -7,13 +7,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	. "headroom/analyzer/internal/fixture"
+	f "headroom/analyzer/internal/fixture"
 )
 
 func TestDaemonSetsFollowNodes(t *testing.T) {
-	labelled := having(Node("a").Label("logs=on"), Node("b"), DaemonSet(Pod("agent").Selects("logs=on"), "a"))
-	tainted := having(Node("a"), Node("b").Taint("k", corev1.TaintEffectNoSchedule), DaemonSet(Pod("agent"), "a"))
-	everywhere := having(Nodes("a", "b", "c"), DaemonSet(Pod("agent").Requests("cpu=3"), "a", "b", "c"))
+	labelled := having(f.Node("a").Label("logs=on"), f.Node("b"), f.DaemonSet(f.Pod("agent").Selects("logs=on"), "a"))
+	tainted := having(f.Node("a"), f.Node("b").Taint("k", corev1.TaintEffectNoSchedule), f.DaemonSet(f.Pod("agent"), "a"))
+	everywhere := having(f.Nodes("a", "b", "c"), f.DaemonSet(f.Pod("agent").Requests("cpu=3"), "a", "b", "c"))
 	checkRehearsals(t, map[string]rehearsal{
 		"a label starts a pod":         {cluster: labelled, runbook: "kubectl label no b logs=on", pods: "started:b=1"},
 		"even on a cordoned node":      {cluster: labelled, runbook: "kubectl cordon b; kubectl label no b logs=on", pods: "started:b=1"},
@@ -25,8 +25,8 @@ func TestDaemonSetsFollowNodes(t *testing.T) {
 		"until it is lifted":           {cluster: tainted, runbook: "kubectl taint no a k:NoExecute; kubectl taint no a k-", pods: "started:a=1"},
 		"an added node gets one":       {cluster: labelled, runbook: "headroom add-node --like a --name n", pods: "started:n-1=1"},
 		"unless it is not selected":    {cluster: labelled, runbook: "headroom add-node --like b", pods: "none"},
-		"a new set covers every node":  {cluster: tainted, runbook: applying(t, "apply", Raw{DaemonSet(Pod("new").Tolerates("k")).Object}), pods: "started:a=1 started:b=1"},
-		"a full node leaves it short":  {cluster: append(labelled, Pod("big").Requests("cpu=4").On("b")), runbook: applying(t, "apply", Raw{DaemonSet(Pod("new").Requests("cpu=1")).Object}), verdict: "degraded"},
+		"a new set covers every node":  {cluster: tainted, runbook: applying(t, "apply", f.Raw{f.DaemonSet(f.Pod("new").Tolerates("k")).Object}), pods: "started:a=1 started:b=1"},
+		"a full node leaves it short":  {cluster: append(labelled, f.Pod("big").Requests("cpu=4").On("b")), runbook: applying(t, "apply", f.Raw{f.DaemonSet(f.Pod("new").Requests("cpu=1")).Object}), verdict: "degraded"},
 		"a restart frees room first":   {cluster: everywhere, runbook: "kubectl rollout restart ds agent", pods: "moved:a=1 moved:b=1 moved:c=1"},
 		"a bad update stops at a node": {cluster: everywhere, runbook: "kubectl set resources ds agent --requests cpu=5", pods: "pending=1", note: "stalls"},
 		"a surge needs room for two": {
@@ -37,38 +37,38 @@ func TestDaemonSetsFollowNodes(t *testing.T) {
 }
 
 func TestNoExecuteEvicts(t *testing.T) {
-	tolerating := func(seconds *int64) []Part {
-		return having(Nodes("a", "b"), Deployment(Pod("web").Tolerates("k").With(func(p *corev1.Pod) {
+	tolerating := func(seconds *int64) []f.Part {
+		return having(f.Nodes("a", "b"), f.Deployment(f.Pod("web").Tolerates("k").With(func(p *corev1.Pod) {
 			p.Spec.Tolerations[0].Effect, p.Spec.Tolerations[0].TolerationSeconds = corev1.TaintEffectNoExecute, seconds
 		}), "a"))
 	}
 	const taint = "kubectl taint node a k=v:NoExecute"
 	checkRehearsals(t, map[string]rehearsal{
-		"whatever the budget": {cluster: append(webOnAB(), Budget("web").MinAvailable("2")), runbook: taint, pods: "moved:b=1"},
-		"a bare pod for good": {cluster: having(Nodes("a", "b"), Pod("bare").On("a")), runbook: taint, pods: "lost=1", verdict: "degraded"},
+		"whatever the budget": {cluster: append(webOnAB(), f.Budget("web").MinAvailable("2")), runbook: taint, pods: "moved:b=1"},
+		"a bare pod for good": {cluster: having(f.Nodes("a", "b"), f.Pod("bare").On("a")), runbook: taint, pods: "lost=1", verdict: "degraded"},
 		"not a tolerant pod":  {cluster: tolerating(nil), runbook: taint, pods: "none"},
 		"once its time is up": {cluster: tolerating(new(int64(60))), runbook: "kubectl cordon a; " + taint, pods: "moved:b=1"},
-		"not a static pod":    {cluster: having(Nodes("a"), Pod("etcd-a").Static().On("a")), runbook: taint, pods: "none"},
+		"not a static pod":    {cluster: having(f.Nodes("a"), f.Pod("etcd-a").Static().On("a")), runbook: taint, pods: "none"},
 	})
 }
 
 func TestStatefulSetsKeepNamesAndClaims(t *testing.T) {
-	claimed := func(change func(*appsv1.StatefulSetSpec)) []Part {
-		set := StatefulSet(Pod("db"), "a")
-		set.Object.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{*Claim("data", "disk")}
+	claimed := func(change func(*appsv1.StatefulSetSpec)) []f.Part {
+		set := f.StatefulSet(f.Pod("db"), "a")
+		set.Object.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{*f.Claim("data", "disk")}
 		set.Pods[0].Mounts("data-db-0")
 		change(&set.Object.Spec)
-		return having(Node("a").Zone("x"), Node("b").Zone("y"), set,
-			BoundClaim("data-db-0", corev1.LabelTopologyZone+"=x"), Raw{WaitingClass("disk", "disk.example.com")})
+		return having(f.Node("a").Zone("x"), f.Node("b").Zone("y"), set,
+			f.BoundClaim("data-db-0", corev1.LabelTopologyZone+"=x"), f.Raw{f.WaitingClass("disk", "disk.example.com")})
 	}
 	retained := claimed(func(*appsv1.StatefulSetSpec) {})
 	disposable := claimed(func(spec *appsv1.StatefulSetSpec) {
 		spec.PersistentVolumeClaimRetentionPolicy = &appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy{WhenScaled: "Delete"}
 	})
-	three := func(policy appsv1.PodManagementPolicyType) []Part {
-		set := StatefulSet(Pod("db").Requests("cpu=1"), "a", "a", "a")
+	three := func(policy appsv1.PodManagementPolicyType) []f.Part {
+		set := f.StatefulSet(f.Pod("db").Requests("cpu=1"), "a", "a", "a")
 		set.Object.Spec.PodManagementPolicy = policy
-		return having(Nodes("a"), set)
+		return having(f.Nodes("a"), set)
 	}
 	const (
 		downAndUp = "kubectl cordon a; kubectl scale sts db --replicas 0; kubectl scale sts db --replicas 1"
@@ -93,19 +93,19 @@ func TestStatefulSetsKeepNamesAndClaims(t *testing.T) {
 			cluster: three(""), pods: "moved:a=1",
 			runbook: `kubectl patch sts db -p '{"spec":{"updateStrategy":{"rollingUpdate":{"partition":2}}}}'; kubectl rollout restart sts db`,
 		},
-		"a dead node holds it": {cluster: having(Nodes("a", "b"), StatefulSet(Pod("db"), "a")), runbook: "headroom fail-node a", pods: "pending=1"},
-		"until it is deleted":  {cluster: having(Nodes("a", "b"), StatefulSet(Pod("db"), "a")), runbook: "headroom fail-node a; kubectl delete node a", pods: "started:b=1"},
+		"a dead node holds it": {cluster: having(f.Nodes("a", "b"), f.StatefulSet(f.Pod("db"), "a")), runbook: "headroom fail-node a", pods: "pending=1"},
+		"until it is deleted":  {cluster: having(f.Nodes("a", "b"), f.StatefulSet(f.Pod("db"), "a")), runbook: "headroom fail-node a; kubectl delete node a", pods: "started:b=1"},
 	})
 }
 
 func TestStatefulSetsGoOnWithAnUpdateThatTheSnapshotCaught(t *testing.T) {
 	// The update waits for db-1, which finds no room beside db-0.
-	caught := func(strategy appsv1.StatefulSetUpdateStrategyType) []Part {
-		db := StatefulSet(Pod("db").Requests("cpu=3").Label(appsv1.StatefulSetRevisionLabel+"=new"), "a", "")
+	caught := func(strategy appsv1.StatefulSetUpdateStrategyType) []f.Part {
+		db := f.StatefulSet(f.Pod("db").Requests("cpu=3").Label(appsv1.StatefulSetRevisionLabel+"=new"), "a", "")
 		db.Object.Spec.UpdateStrategy.Type = strategy
 		db.Object.Status.CurrentRevision, db.Object.Status.UpdateRevision = "old", "new"
 		db.Pods[0].Label(appsv1.StatefulSetRevisionLabel + "=old")
-		return having(Node("a"), Node("b").Cordoned(), db)
+		return having(f.Node("a"), f.Node("b").Cordoned(), db)
 	}
 	checkRehearsals(t, map[string]rehearsal{
 		"once it has room":    {cluster: caught(""), runbook: "kubectl uncordon b", pods: "moved:a=1 started:b=1"},
@@ -115,12 +115,12 @@ func TestStatefulSetsGoOnWithAnUpdateThatTheSnapshotCaught(t *testing.T) {
 
 func TestRollingUpdatesHonourTheirLimits(t *testing.T) {
 	// The four replicas fill the node.
-	full := func(strategy appsv1.DeploymentStrategy) []Part {
-		web := Deployment(Pod("web").Requests("cpu=1"), "a", "a", "a", "a")
+	full := func(strategy appsv1.DeploymentStrategy) []f.Part {
+		web := f.Deployment(f.Pod("web").Requests("cpu=1"), "a", "a", "a", "a")
 		web.Object.Spec.Strategy = strategy
-		return having(Nodes("a"), web)
+		return having(f.Nodes("a"), web)
 	}
-	limits := func(surge, unavailable string) []Part {
+	limits := func(surge, unavailable string) []f.Part {
 		return full(appsv1.DeploymentStrategy{RollingUpdate: &appsv1.RollingUpdateDeployment{
 			MaxSurge: new(intstr.Parse(surge)), MaxUnavailable: new(intstr.Parse(unavailable)),
 		}})
@@ -145,18 +145,18 @@ func TestRollingUpdatesHonourTheirLimits(t *testing.T) {
 }
 
 func TestPendingPodsAreRetried(t *testing.T) {
-	full := having(Nodes("a"), Deployment(Pod("web").Requests("cpu=3"), "a"), Pod("late").Requests("cpu=2"))
+	full := having(f.Nodes("a"), f.Deployment(f.Pod("web").Requests("cpu=3"), "a"), f.Pod("late").Requests("cpu=2"))
 	checkRehearsals(t, map[string]rehearsal{
-		"after a label":      {cluster: having(Nodes("a"), Pod("p").Selects("gpu=true")), runbook: "kubectl label no a gpu=true", pods: "started:a=1"},
-		"after an uncordon":  {cluster: having(Node("a").Cordoned(), Pod("p")), runbook: "kubectl uncordon a", pods: "started:a=1"},
+		"after a label":      {cluster: having(f.Nodes("a"), f.Pod("p").Selects("gpu=true")), runbook: "kubectl label no a gpu=true", pods: "started:a=1"},
+		"after an uncordon":  {cluster: having(f.Node("a").Cordoned(), f.Pod("p")), runbook: "kubectl uncordon a", pods: "started:a=1"},
 		"after a scale-down": {cluster: full, runbook: "kubectl scale deploy web --replicas 0", pods: "removed=1 started:a=1"},
 		"on a new node":      {cluster: full, runbook: "headroom add-node --like a --name n", pods: "started:n-1=1"},
 		"and may come first": {cluster: full, runbook: "kubectl delete pod web-v1-0", pods: "pending=1 started:a=1", verdict: "degraded"},
-		"beside a new pod":   {cluster: having(Nodes("a"), Pod("p").Joins("db", corev1.LabelHostname)), runbook: "kubectl run db --image x -l app=db", pods: "started:a=2"},
+		"beside a new pod":   {cluster: having(f.Nodes("a"), f.Pod("p").Joins("db", corev1.LabelHostname)), runbook: "kubectl run db --image x -l app=db", pods: "started:a=2"},
 		"once a quota goes": {
 			cluster: webOnAB(), pods: "started:a=1 started:b=1",
 			runbook: "kubectl create quota q --hard pods=2; kubectl scale deploy web --replicas 4; kubectl delete quota q",
 		},
-		"a Job is suspended": {cluster: having(Nodes("a"), Job(Pod("batch"), "a", "a")), runbook: `kubectl patch job batch -p '{"spec":{"suspend":true}}'`, pods: "removed=2"},
+		"a Job is suspended": {cluster: having(f.Nodes("a"), f.Job(f.Pod("batch"), "a", "a")), runbook: `kubectl patch job batch -p '{"spec":{"suspend":true}}'`, pods: "removed=2"},
 	})
 }

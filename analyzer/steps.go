@@ -33,7 +33,7 @@ func parseSteps(options Options) ([]parsedStep, error) {
 		step.command, step.unknown = kubectl.Parse(step.Step)
 		switch named := step.command.Context; {
 		case step.command.ReadOnly() || named == context:
-		case context == "" && !(step.command.Switches && changed):
+		case context == "" && (!step.command.Switches || !changed):
 			context = named
 		case named != "":
 			step.unknown = fmt.Errorf("it is for the context %.64q and an earlier step is for another, but a snapshot is one cluster", named)

@@ -10,7 +10,7 @@ import (
 )
 
 // ClaimRefusal returns the API server's reason for not creating a claim, or nil. One that exists needs no creating.
-func (p *Plane) ClaimRefusal(claim *corev1.PersistentVolumeClaim) *Refusal {
+func (p *Plane) ClaimRefusal(claim *corev1.PersistentVolumeClaim) *RefusalError {
 	c := p.Cluster
 	if c.Claims.Get(claim.Namespace, claim.Name) != nil {
 		return nil
@@ -22,11 +22,11 @@ func (p *Plane) ClaimRefusal(claim *corev1.PersistentVolumeClaim) *Refusal {
 	if reason == "" {
 		return nil
 	}
-	return &Refusal{Name: claim.Name, Reason: reason, claim: true}
+	return &RefusalError{Name: claim.Name, Reason: reason, claim: true}
 }
 
 // ensureClaim creates a claim from a template, unless it exists or is refused.
-func (p *Plane) ensureClaim(namespace, name string, meta *metav1.ObjectMeta, spec *corev1.PersistentVolumeClaimSpec) *Refusal {
+func (p *Plane) ensureClaim(namespace, name string, meta *metav1.ObjectMeta, spec *corev1.PersistentVolumeClaimSpec) *RefusalError {
 	if p.Cluster.Claims.Get(namespace, name) != nil {
 		return nil
 	}
@@ -39,7 +39,7 @@ func (p *Plane) ensureClaim(namespace, name string, meta *metav1.ObjectMeta, spe
 }
 
 // createStatefulClaims makes the claims that a StatefulSet needs before it creates a pod.
-func (p *Plane) createStatefulClaims(w *cluster.Workload, podName string, birth cluster.Birth) *Refusal {
+func (p *Plane) createStatefulClaims(w *cluster.Workload, podName string, birth cluster.Birth) *RefusalError {
 	// A replacement's claims exist already, whether or not the snapshot shows them.
 	if w.Control != cluster.Stateful || birth.Replaces != nil && !p.Cluster.Claims.Held(w.Namespace) {
 		return nil

@@ -9,15 +9,15 @@ import (
 	"headroom/analyzer/internal/cluster"
 )
 
-// Refusal is the API server's reason for not creating a pod, or a claim.
-type Refusal struct {
+// RefusalError is the API server's reason for not creating a pod, or a claim.
+type RefusalError struct {
 	Name, Reason string
 	// Invalid tells a failed validation from a forbidden pod.
 	Invalid bool
 	claim   bool
 }
 
-func (r *Refusal) Error() string {
+func (r *RefusalError) Error() string {
 	if r.claim {
 		return fmt.Sprintf("persistentvolumeclaims %q is forbidden: %s", r.Name, r.Reason)
 	}
@@ -59,7 +59,7 @@ func (p *Plane) create(revision *cluster.Revision, name string, birth cluster.Bi
 }
 
 // CreatePod creates a pod that no controller made. It is scheduled at the next Settle.
-func (p *Plane) CreatePod(submitted *corev1.Pod) (*cluster.Pod, *Refusal) {
+func (p *Plane) CreatePod(submitted *corev1.Pod) (*cluster.Pod, *RefusalError) {
 	result := p.admitter.admit(submitted, nil, false)
 	if refusal := p.refusalOf(result, submitted.Name); refusal != nil {
 		return nil, refusal
@@ -68,7 +68,7 @@ func (p *Plane) CreatePod(submitted *corev1.Pod) (*cluster.Pod, *Refusal) {
 }
 
 // CreateCopy creates one more pod like one that CreatePod made, or like any pod with no controller.
-func (p *Plane) CreateCopy(model *cluster.Pod, name string) (*cluster.Pod, *Refusal) {
+func (p *Plane) CreateCopy(model *cluster.Pod, name string) (*cluster.Pod, *RefusalError) {
 	result := admitted{shape: model.Shape}
 	if model.Birth != nil {
 		result.nodeName = model.Birth.NodeName
@@ -87,12 +87,12 @@ func (p *Plane) addUncontrolled(result admitted, name string) *cluster.Pod {
 	return pod
 }
 
-func (p *Plane) refusalOf(result admitted, name string) *Refusal {
+func (p *Plane) refusalOf(result admitted, name string) *RefusalError {
 	if result.shape == nil {
-		return &Refusal{Name: name, Reason: result.refusal, Invalid: result.invalid}
+		return &RefusalError{Name: name, Reason: result.refusal, Invalid: result.invalid}
 	}
 	if reason := p.admitter.checkQuotas(result.shape); reason != "" {
-		return &Refusal{Name: name, Reason: reason}
+		return &RefusalError{Name: name, Reason: reason}
 	}
 	return nil
 }

@@ -212,7 +212,7 @@ func (s *submission) change(r *run, o *object, manifest loader.Manifest, wanted 
 	}
 	before, isWorkload := cluster.ControllerOf(o.stored)
 	after, _ := cluster.ControllerOf(changed)
-	newTemplate := isWorkload && !(repeated && past.result == o.workload.Current && same(before.Template, after.Template))
+	newTemplate := isWorkload && (!repeated || past.result != o.workload.Current || !same(before.Template, after.Template))
 	if o.kind == jobs && same(placementOf(before.Template), placementOf(after.Template)) && same(images(before.Template), images(after.Template)) {
 		if newTemplate {
 			r.cannotTell(o, "A Job's template cannot change, and a snapshot keeps too little of it to show that this one does not.")

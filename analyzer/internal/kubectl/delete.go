@@ -77,11 +77,12 @@ func (d *deletion) run(r *run, found []*object) {
 			o.kind.shelf.remove(r, o)
 		}
 		deleted = append(deleted, o)
-		if o.namespace == "" {
+		switch {
+		case o.namespace == "":
 			r.printf("%s %q deleted", o.kind.singular(), o.name)
-		} else if d.atOnce {
+		case d.atOnce:
 			r.printf("%s %q force deleted from %s namespace", o.kind.singular(), o.name, o.namespace)
-		} else {
+		default:
 			r.printf("%s %q deleted from %s namespace", o.kind.singular(), o.name, o.namespace)
 		}
 	}

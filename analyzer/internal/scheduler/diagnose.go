@@ -54,6 +54,10 @@ func (s *Scheduler) Diagnose(pod *cluster.Pod, last *Diagnosis) *Diagnosis {
 			stops |= p.everyRejection(&t.node)
 			t.end()
 		}
+		if stops&reasonCordoned != 0 && len(Repelling(p.spec, node.Object)) == 0 {
+			// A cordon's own taint is not a second reason.
+			stops &^= reasonTaint
+		}
 		if stops == 0 && p.refusal == "" {
 			d.Feasible++
 		}

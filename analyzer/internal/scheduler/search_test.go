@@ -3,6 +3,7 @@ package scheduler
 import (
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -41,12 +42,12 @@ func TestSearchTakesTheZonesInTurn(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	zones := ""
+	var zones []string
 	for _, node := range c.Ring {
-		zones += node.Object.Labels[corev1.LabelTopologyZone]
+		zones = append(zones, node.Object.Labels[corev1.LabelTopologyZone])
 	}
-	if zones != "xyxyx" {
-		t.Errorf("zones are searched as %s, want xyxyx", zones)
+	if got := strings.Join(zones, ""); got != "xyxyx" {
+		t.Errorf("zones are searched as %s, want xyxyx", got)
 	}
 }
 

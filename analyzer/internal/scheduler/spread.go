@@ -209,10 +209,10 @@ func scoreSpread(p *candidate, nodes []*cluster.Node, scores []int64) bool {
 		}
 	}
 	for i, raw := range scores {
-		switch {
-		case raw == ignored:
+		switch raw {
+		case ignored:
 			scores[i] = 0
-		case raw == lowest:
+		case lowest:
 			scores[i] = maxScore
 		default:
 			scores[i] = narrowPercentOf(highest+lowest-raw, max(1, highest))
