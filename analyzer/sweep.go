@@ -7,11 +7,18 @@ import (
 	"sync/atomic"
 )
 
-// scenariosPerWorker is the least work that repays building another cluster.
+// scenariosPerWorker is the least work that repays building another large cluster.
 const scenariosPerWorker = 64
 
 // mostWorkers bounds memory: each worker holds a cluster of its own.
 const mostWorkers = 8
+
+func workersFor(scenarios, nodes int) int {
+	// A small cluster is quick to build, so fewer scenarios repay it.
+	const fewest = 4
+	each := min(max(nodes/8, fewest), scenariosPerWorker)
+	return max(1, min(runtime.GOMAXPROCS(0), mostWorkers, scenarios/each))
+}
 
 // sweep runs count scenarios, each from the session's present state, on as many cores as pay.
 // Each further core opens its own session, and prepare, if set, must bring that to the same state.
@@ -26,7 +33,7 @@ func sweep[T any](s *session, count int, prepare func(*session) error, scenario 
 			s.cluster.Undo(mark)
 		}
 	}
-	failures := make([]error, max(1, min(runtime.GOMAXPROCS(0), mostWorkers, count/scenariosPerWorker))-1)
+	failures := make([]error, workersFor(count, len(s.cluster.Nodes))-1)
 	var workers sync.WaitGroup
 	for i := range failures {
 		workers.Go(func() {
