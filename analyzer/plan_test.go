@@ -153,6 +153,38 @@ func TestTheFixFreesAStuckNode(t *testing.T) {
 	}
 }
 
+func TestAStuckNodeHasTheFixThatFitsItsCause(t *testing.T) {
+	for name, story := range map[string]struct {
+		cluster   []f.Part
+		code, fix string
+	}{
+		"the least room": {
+			cluster: []f.Part{f.Nodes("a", "b", "c"), f.Deployment(cores("web", 3), "a"), f.Deployment(cores("api", 3), "b"), f.Deployment(cores("db", 1.5), "c")},
+			code:    "stranded", fix: "add a node that it may use, or free cpu=500m on c",
+		},
+		"no other node is large enough": {
+			cluster: []f.Part{f.Node("a"), f.Node("b").Has("cpu=2"), f.Deployment(cores("web", 3), "a")}, code: "stranded", fix: "add a node that it may use",
+		},
+		"several pods": {
+			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(cores("web", 2), "a", "a", "b", "b")},
+			code:    "stranded", fix: "add a node that it may use, or free cpu=2 on b; in all, 2 of its workload's pods need a place",
+		},
+		"every replica is tied to the node": {
+			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(cores("web", 1).Selects("kubernetes.io/hostname=a"), "a", "a")},
+			code:    "last-replica", fix: "loosen its rules, or add a node that it may use",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := planUpgrade(t, f.Load(t, story.cluster...), UpgradeOptions{Selector: "kubernetes.io/hostname=a"})
+			if len(p.Stuck) != 1 || len(p.Stuck[0].Obstacles) != 1 {
+				t.Fatalf("stuck: %+v", p.Stuck)
+			}
+			obstacle := p.Stuck[0].Obstacles[0]
+			planHas(t, "code, fix", []string{obstacle.Code, obstacle.Fix}, []string{story.code, story.fix})
+		})
+	}
+}
+
 // openShift has a master, three workers, and two more in the custom pool "infra". Each pool's spec is extended by the JSON given for it.
 func openShift(t *testing.T, specs map[string]string, parts ...f.Part) *loader.Snapshot {
 	t.Helper()

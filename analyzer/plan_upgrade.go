@@ -95,7 +95,7 @@ func PlanUpgrade(ctx context.Context, snapshot *loader.Snapshot, opts UpgradeOpt
 		w.addWave(i+1, wave)
 	}
 	w.addRemoval(removal)
-	if best := <-unlimited; best.Waves > 0 && best.Waves < len(upgrade.Waves) && best.stuck <= len(upgrade.Stuck) {
+	if best := <-unlimited; best.wider && best.Waves < len(upgrade.Waves) && best.stuck <= len(upgrade.Stuck) {
 		result.Faster = &best.FasterUpgrade
 	}
 	result.Stuck, result.LowestFree = heldNodes(upgrade.Stuck), lowestFree(&result.Plan)
@@ -107,9 +107,11 @@ func PlanUpgrade(ctx context.Context, snapshot *loader.Snapshot, opts UpgradeOpt
 type fastest struct {
 	FasterUpgrade
 	stuck int
+	// wider is set where some wave goes past its pool's limit. Otherwise the limit is not what cost the waves.
+	wider bool
 }
 
-// fastestUpgrade has no waves where it fails. The plan's own session then meets the same error.
+// fastestUpgrade is empty where it fails. The plan's own session then meets the same error.
 func fastestUpgrade(ctx context.Context, snapshot *loader.Snapshot, opts *UpgradeOptions, setting *intstr.IntOrString) fastest {
 	s, err := openForLater(ctx, snapshot, opts.Options)
 	if err != nil {
@@ -123,11 +125,17 @@ func fastestUpgrade(ctx context.Context, snapshot *loader.Snapshot, opts *Upgrad
 	for _, batch := range scope.surge {
 		search.Add(batch)
 	}
-	for i := range scope.pools {
-		scope.pools[i].Width = len(scope.pools[i].Nodes)
+	pools := slices.Clone(scope.pools)
+	for i := range pools {
+		pools[i].Width = len(pools[i].Nodes)
 	}
-	upgrade, _ := search.Order(scope.controlPlane, scope.pools)
-	return fastest{FasterUpgrade{max(1, upgrade.Widest(scope.pools)-opts.Surge), len(upgrade.Waves)}, len(upgrade.Stuck)}
+	upgrade, _ := search.Order(scope.controlPlane, pools)
+	best := fastest{FasterUpgrade: FasterUpgrade{MaxUnavailable: 1, Waves: len(upgrade.Waves)}, stuck: len(upgrade.Stuck)}
+	for _, pool := range scope.pools {
+		widest := upgrade.Widest(pool.Nodes)
+		best.MaxUnavailable, best.wider = max(best.MaxUnavailable, widest-opts.Surge), best.wider || widest > pool.Width
+	}
+	return best
 }
 
 // severityOfStuck is the verdict of draining the nodes all the same.

@@ -16,6 +16,9 @@ func growDocument(result *analyzer.GrowPlan) *render.Document {
 	if len(result.Steps) > 0 {
 		doc.Summary = slices.Concat(doc.Summary, []string{roomAfterwards(&result.Header, result.Before, result.After)}, tightLine(&result.Plan))
 	}
+	if result.Withheld != "" {
+		doc.Summary = append(doc.Summary, "The runbook leaves the manifests out, as they would not all run. These figures count the pods that would.")
+	}
 	doc.MainTable = "add"
 	doc.Sections = []render.Section{
 		{Title: "Refused", List: result.Rejected, Summary: true},

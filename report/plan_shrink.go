@@ -41,6 +41,9 @@ func shrinkOutcome(result *analyzer.ShrinkPlan) string {
 }
 
 func shrinkSummary(result *analyzer.ShrinkPlan) []string {
+	if len(result.Remove) == 0 && result.Verdict == analyzer.Degraded {
+		return []string{"plan grow --survive " + result.Survive + " says how many nodes that takes."}
+	}
 	lines := []string{boundLine(len(result.Remove), result.Bound, "removes", "more than "+plural(result.Bound.Count, "node"))}
 	if len(result.Remove) == 0 {
 		return lines

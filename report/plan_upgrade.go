@@ -88,7 +88,12 @@ func operatorOutcome(operator *analyzer.OperatorUpgrade) string {
 
 func upgradeSummary(result *analyzer.UpgradePlan) []string {
 	var lines []string
-	if len(result.Waves) > 0 {
+	switch {
+	case len(result.Waves) == 0:
+	case len(result.Stuck) > 0:
+		// The bound says nothing of a plan that frees a stuck node.
+		lines = append(lines, "No plan drains the same nodes in fewer than "+plural(result.Bound.Count, "wave")+": "+result.Bound.Reason+".")
+	default:
 		lines = append(lines, boundLine(len(result.Waves), result.Bound, "takes", "fewer than "+plural(result.Bound.Count, "wave")))
 	}
 	if faster := result.Faster; faster != nil {

@@ -142,12 +142,15 @@ func drainNode(p *control.Plane, n *NodeDrain, options DrainOptions) {
 func evict(p *control.Plane, entry *PodDrain, options DrainOptions) (graceSeconds int64, evicted bool) {
 	pod := entry.Pod
 	if !options.DisableEviction {
-		denial, doubts := Deny(p.Cluster, pod)
-		if denial == nil || entry.Denial == nil {
+		denial, doubts := deny(p.Cluster, pod)
+		if denial.Budgets == nil || entry.Denial == nil {
 			p.Doubt(pod, doubts...)
 		}
-		if denial != nil {
-			entry.Denial = denial
+		if denial.Budgets != nil {
+			if entry.Denial == nil {
+				entry.Denial = &Denial{}
+			}
+			*entry.Denial = denial
 			return 0, false
 		}
 	}

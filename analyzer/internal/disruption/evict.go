@@ -62,8 +62,17 @@ func budgetsApply(pod *cluster.Pod) bool {
 
 // Deny returns the eviction API's refusal for a pod now, or nil, with any doubts about that answer.
 func Deny(c *cluster.Cluster, pod *cluster.Pod) (*Denial, []cluster.Doubt) {
+	denial, doubts := deny(c, pod)
+	if denial.Budgets == nil {
+		return nil, doubts
+	}
+	return new(denial), doubts
+}
+
+// deny allocates nothing, as a drain asks again in every round. Its denial has no budgets where the pod may go.
+func deny(c *cluster.Cluster, pod *cluster.Pod) (Denial, []cluster.Doubt) {
 	if !budgetsApply(pod) {
-		return nil, nil
+		return Denial{}, nil
 	}
 	var doubts []cluster.Doubt
 	switch {
@@ -83,25 +92,25 @@ func Deny(c *cluster.Cluster, pod *cluster.Pod) (*Denial, []cluster.Doubt) {
 		doubts = append(doubts, cluster.Doubt{Code: cluster.VolumeReplicas, Subject: pod.Node.Name})
 	}
 	if len(budgets) == 0 {
-		return nil, doubts
+		return Denial{}, doubts
 	}
 	if len(budgets) > 1 {
-		return &Denial{Budgets: budgets}, doubts
+		return Denial{Budgets: budgets}, doubts
 	}
 	budget, status := budgets[0], budgets[0].Status()
 	if !pod.Ready {
 		policy := budget.Object.Spec.UnhealthyPodEvictionPolicy
 		if policy != nil && *policy == policyv1.AlwaysAllow || status.Healthy >= status.Desired && status.Desired > 0 {
-			return nil, doubts
+			return Denial{}, doubts
 		}
 	}
 	if status.Allowed == 0 {
-		return &Denial{Budgets: budgets, Status: status}, doubts
+		return Denial{Budgets: budgets, Status: status}, doubts
 	}
 	if status.Allowed <= budget.Pods.Presumed && !pod.Presumed {
 		doubts = append(doubts, cluster.Doubt{Code: cluster.UnknownReadiness, Subject: budget.Key()})
 	}
-	return nil, doubts
+	return Denial{}, doubts
 }
 
 // longhornRunsElsewhere reports whether another node in service could hold the volumes' data.

@@ -75,6 +75,7 @@ func (s *Search) WhyNoNodeHelps(unplaced []Unplaced, models []Model) []string {
 
 func (s *Search) whyNotOn(pod *cluster.Pod, fresh []*cluster.Node, models []Model) string {
 	var clauses []string
+	seen := map[[2]string]bool{}
 	for i, node := range fresh {
 		evaluation := s.plane.Scheduler.EvaluateOn(pod, node)
 		if evaluation.Fits {
@@ -83,12 +84,12 @@ func (s *Search) whyNotOn(pod *cluster.Pod, fresh []*cluster.Node, models []Mode
 		if evaluation.Failures[0].Rule == "" {
 			return evaluation.Reasons[0]
 		}
-		clause := fmt.Sprintf("on a new node of pool %s: %s", models[i].Pool, strings.Join(evaluation.Reasons, ", "))
-		if !slices.Contains(clauses, clause) {
-			clauses = append(clauses, clause)
+		reasons := strings.Join(evaluation.Reasons, ", ")
+		if key := [2]string{models[i].Pool, reasons}; !seen[key] {
+			seen[key], clauses = true, append(clauses, "like "+models[i].Node.Name+": "+reasons)
 		}
 	}
-	return strings.Join(clauses, "; ")
+	return "on a new node " + strings.Join(clauses, "; ")
 }
 
 // fewestNodes bounds the nodes that run as many pods as a choice does. Totals bound it only where the choice runs them all.

@@ -43,7 +43,7 @@ const (
 	ControlPlane Kind = "control-plane"
 )
 
-// mostWorded is how many of a step's obstacles get the scheduler's message, which costs a pass over the nodes.
+// mostWorded is how many of any step's obstacles get the scheduler's message, which costs a pass over the nodes.
 const mostWorded = 2
 
 // Obstacle is why a step cannot be taken.
@@ -56,6 +56,13 @@ type Obstacle struct {
 	Message, Fix, Command string
 	// Permanent is set where no order of the steps removes it.
 	Permanent bool
+}
+
+// object adds an obstacle to a step. In a small cluster, a lone node's are worded for each workload, as a report lists them all.
+func (s *Search) object(step *Step, kind Kind, fate *disruption.Fate) {
+	repeats := func(o Obstacle) bool { return o.Kind == kind && o.Workload == fate.Pod.Workload() }
+	worded := len(step.Obstacles) < mostWorded || !s.large && len(step.Nodes) == 1 && !slices.ContainsFunc(step.Obstacles, repeats)
+	step.Obstacles = append(step.Obstacles, s.obstacleOf(kind, fate, worded))
 }
 
 func (s *Search) obstacleOf(kind Kind, fate *disruption.Fate, worded bool) Obstacle {
@@ -76,7 +83,9 @@ func (s *Search) obstacleOf(kind Kind, fate *disruption.Fate, worded bool) Obsta
 		}
 	case Stranded:
 		o.Message = name + " finds no node" + colon(why)
-		o.Fix = fmt.Sprintf("add a node that it may use, or free %s on one", requestsOf(pod.Shape))
+		if o.Fix = "add a node that it may use"; worded && pod.Latest().Waiting() {
+			o.Fix += s.leastToFree(pod.Latest())
+		}
 	case Pinned:
 		o.Message = name + " has no other node that its own rules allow" + colon(why)
 		o.Fix = "loosen its rules, move its volume, or run one replica fewer"
@@ -138,6 +147,17 @@ func lastReplica(w *cluster.Workload, node *cluster.Node) Obstacle {
 	return o
 }
 
+// stalledRestart is the obstacle where a restart cannot move a workload's replicas off their node, with its cause if one is known.
+func (s *Search) stalledRestart(w *cluster.Workload, node *cluster.Node, causes []Obstacle) Obstacle {
+	o := lastReplica(w, node)
+	if at := slices.IndexFunc(w.Pods, (*cluster.Pod).Waiting); at >= 0 && s.plane.Scheduler.Confined(w.Pods[at]) {
+		o.Message, o.Fix = o.Message+": its own rules allow no other node", "loosen its rules, or add a node that it may use"
+	} else if len(causes) > 0 {
+		o.Message, o.Fix = o.Message+", and a restart cannot move one first: "+causes[0].Message, causes[0].Fix
+	}
+	return o
+}
+
 // distinct keeps one obstacle for each workload, the cause before its effect: a budget blocks where a replacement is stranded.
 func distinct(obstacles []Obstacle) []Obstacle {
 	rank := func(o Obstacle) int {
@@ -151,12 +171,20 @@ func distinct(obstacles []Obstacle) []Obstacle {
 	}
 	obstacles = slices.Clone(obstacles)
 	slices.SortStableFunc(obstacles, func(a, b Obstacle) int { return cmp.Compare(rank(a), rank(b)) })
-	seen := map[*cluster.Workload]bool{}
-	return slices.DeleteFunc(obstacles, func(o Obstacle) bool {
+	seen, stranded := map[*cluster.Workload]bool{}, map[*cluster.Workload]int{}
+	obstacles = slices.DeleteFunc(obstacles, func(o Obstacle) bool {
 		repeated := seen[o.Workload]
-		seen[o.Workload] = true
+		if seen[o.Workload] = true; o.Kind == Stranded {
+			stranded[o.Workload]++
+		}
 		return repeated
 	})
+	for i := range obstacles {
+		if o := &obstacles[i]; o.Kind == Stranded && stranded[o.Workload] > 1 {
+			o.Fix += fmt.Sprintf("; in all, %d of its workload's pods need a place", stranded[o.Workload])
+		}
+	}
+	return obstacles
 }
 
 func permanent(obstacles []Obstacle) bool {

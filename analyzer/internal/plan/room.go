@@ -2,9 +2,13 @@ package plan
 
 import (
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"headroom/analyzer/internal/cluster"
 	"headroom/analyzer/internal/disruption"
+	"headroom/analyzer/internal/scheduler"
 )
 
 // usable is a node's allocatable amounts, less what its DaemonSet and static pods take.
@@ -55,6 +59,46 @@ func (r *spareRoom) take(node *cluster.Node) bool {
 		}
 	}
 	r.free.Add(amounts, -1)
+	return true
+}
+
+// leastToFree names the node that is nearest to having room for a waiting pod, and what it lacks, as ", or free cpu=1 on a".
+// It is empty where no node lacks only room that other pods could give up.
+func (s *Search) leastToFree(pod *cluster.Pod) string {
+	diagnosis := s.plane.Scheduler.Diagnose(pod, nil)
+	var nearest *cluster.Node
+	for _, entry := range diagnosis.Nodes {
+		if entry.Stops != 0 && entry.Stops&^scheduler.ForRoom == 0 && (nearest == nil || diagnosis.Room(entry.Node) > diagnosis.Room(nearest)) &&
+			covers(usable(entry.Node), diagnosis.Requests) {
+			nearest = entry.Node
+		}
+	}
+	if nearest == nil || diagnosis.Refusal != "" {
+		return ""
+	}
+	var lacks []string
+	for r, amount := range diagnosis.Requests {
+		if lack := amount - nearest.Free(cluster.Resource(r)); amount > 0 && lack > 0 {
+			quantity := resource.NewQuantity(lack, resource.BinarySI)
+			if cluster.Resource(r) == cluster.CPU {
+				quantity = resource.NewMilliQuantity(lack, resource.DecimalSI)
+			}
+			lacks = append(lacks, string(s.cluster.ResourceNames()[r])+"="+quantity.String())
+		}
+	}
+	if len(lacks) == 0 {
+		// The room is held for a nominated pod.
+		return ""
+	}
+	return ", or free " + strings.Join(lacks, ",") + " on " + nearest.Name
+}
+
+func covers(room, requests cluster.Amounts) bool {
+	for r, amount := range requests {
+		if amount > 0 && amount > room.Of(cluster.Resource(r)) {
+			return false
+		}
+	}
 	return true
 }
 

@@ -72,7 +72,7 @@ func (s *Search) take(step *Step, aftermath *disruption.Aftermath, objection fun
 		}
 		step.Severity = max(step.Severity, fate.Severity)
 		if kind := objection(fate); kind != None {
-			step.Obstacles = append(step.Obstacles, s.obstacleOf(kind, fate, len(step.Obstacles) < mostWorded))
+			s.object(step, kind, fate)
 		}
 	}
 }

@@ -252,7 +252,11 @@ func (t *totals) mostRemovable(candidates []*cluster.Node) Bound {
 			for ; count < len(sizes) && sizes[count] <= max(0, spare); count++ {
 				spare -= sizes[count]
 			}
-			limit(count, fmt.Sprintf("the pods need the rest for their %s in total", t.names[r]))
+			if t.percent < 100 && slices.Contains(limitedResources, cluster.Resource(r)) {
+				limit(count, fmt.Sprintf("it takes the rest to keep requested %s within %d%%", t.names[r], t.percent))
+			} else {
+				limit(count, fmt.Sprintf("the pods need the rest for their %s in total", t.names[r]))
+			}
 		}
 		if class.apart != nil {
 			limit(max(0, class.nodes-class.apartCount), apartReason(class))

@@ -33,13 +33,10 @@ func hold(node *cluster.Node, obstacles []Obstacle) Held {
 }
 
 // Widest is the most nodes of one pool in any wave.
-func (u *Upgrade) Widest(pools []Pool) int {
-	widest := 0
-	for _, pool := range pools {
-		members := SetOf(pool.Nodes)
-		for _, wave := range u.Waves {
-			widest = max(widest, len(without(wave.Nodes, func(node *cluster.Node) bool { return !members[node] })))
-		}
+func (u *Upgrade) Widest(pool []*cluster.Node) int {
+	widest, members := 0, SetOf(pool)
+	for _, wave := range u.Waves {
+		widest = max(widest, len(without(wave.Nodes, func(node *cluster.Node) bool { return !members[node] })))
 	}
 	return widest
 }

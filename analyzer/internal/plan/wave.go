@@ -35,12 +35,13 @@ func (s *Search) runWave(step *Step) {
 	if len(step.Restarts) > 0 {
 		s.cordon(step.Nodes, true)
 	}
+	var stalled []Obstacle
 	for _, w := range step.Restarts {
 		home := w.Pods[max(0, slices.IndexFunc(w.Pods, (*cluster.Pod).Healthy))].Node
 		known := len(step.Obstacles)
 		s.take(step, s.settled(func() { s.plane.SetTemplate(w, s.plane.Template(w)) }), objection)
 		if s.plane.RolloutStalled(w) || len(step.Obstacles) > known {
-			step.Obstacles = append(step.Obstacles[:known], lastReplica(w, home))
+			stalled, step.Obstacles = append(stalled, s.stalledRestart(w, home, step.Obstacles[known:])), step.Obstacles[:known]
 		}
 	}
 	drained := s.drain(step.Nodes...)
@@ -52,7 +53,7 @@ func (s *Search) runWave(step *Step) {
 	for i := range drained.Fates {
 		// A node that was cordoned before stays so, and a pod that waits for it would wait for good.
 		if fate := &drained.Fates[i]; fate.Pinned && fate.Pod.Latest().Waiting() && !s.wasPending[Origin(fate.Pod)] {
-			step.Obstacles = append(step.Obstacles, s.obstacleOf(Stranded, fate, len(step.Obstacles) < mostWorded))
+			s.object(step, Stranded, fate)
 		}
 	}
 	for _, down := range step.Interrupted {
@@ -60,6 +61,10 @@ func (s *Search) runWave(step *Step) {
 			step.Obstacles = append(step.Obstacles, lastReplica(w, lastHome(step, w)))
 		}
 	}
+	// What else befalls a workload whose restart stalled may be that restart's doing.
+	step.Obstacles = append(stalled, slices.DeleteFunc(step.Obstacles, func(o Obstacle) bool {
+		return !o.Permanent && slices.ContainsFunc(stalled, func(first Obstacle) bool { return first.Workload == o.Workload })
+	})...)
 }
 
 // waveObjection lets a pod wait for its own node, and lets one go that has no controller.
