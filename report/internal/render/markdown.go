@@ -39,7 +39,10 @@ func Markdown(w io.Writer, doc *Document, opts Options) error {
 
 // ticket keeps as many rows of each table as fit.
 func ticket(doc *Document, opts Options) string {
-	tooMany := sort.Search(markdownMaxRows+1, func(rows int) bool {
+	if text := strings.Join(markdownBlocks(doc, opts, markdownMaxRows), "\n"); len(text) < ticketSize {
+		return text
+	}
+	tooMany := sort.Search(markdownMaxRows, func(rows int) bool {
 		return len(strings.Join(markdownBlocks(doc, opts, rows), "\n")) >= ticketSize
 	})
 	blocks := markdownBlocks(doc, opts, max(tooMany-1, markdownMinRows))
@@ -236,10 +239,12 @@ func fenced(code string) string {
 // or a bare link, but an empty comment does.
 var markdownEscaper = strings.NewReplacer(
 	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "$", `\$`, "#", `\#`,
-	"<", "&lt;", ">", "&gt;", "&", "&amp;", "@", "@<!-- -->", "://", ":<!-- -->//", "www.", "www<!-- -->.")
+	"<", "&lt;", ">", "&gt;", "&", "&amp;", "@", "@<!-- -->")
 
 func markdownText(text string) string {
-	return markdownEscaper.Replace(strings.TrimSpace(oneLine(text)))
+	// A replacer is several times faster while all that it looks for is single bytes.
+	text = markdownEscaper.Replace(strings.TrimSpace(oneLine(text)))
+	return strings.ReplaceAll(strings.ReplaceAll(text, "://", ":<!-- -->//"), "www.", "www<!-- -->.")
 }
 
 var blockMarker = regexp.MustCompile(`^(?:[-+=]|\d+[.)](?: |$))`)

@@ -87,7 +87,11 @@ func lineEnd(text string, width int) int {
 	for state := -1; end < len(text); {
 		var character string
 		var columns int
-		character, _, columns, state = uniseg.FirstGraphemeClusterInString(text[end:], state)
+		if next := text[end:min(end+2, len(text))]; isPlainASCII(next) && state < 0 {
+			character, columns = next[:1], 1
+		} else {
+			character, _, columns, state = uniseg.FirstGraphemeClusterInString(text[end:], state)
+		}
 		if character == " " {
 			space = end
 		}
