@@ -46,6 +46,9 @@ func auditCapacitySections(result *analyzer.AuditResult) []render.Section {
 	zones := nodeGroupTable("zone", result.Zones, view)
 	key := "Pods request (req) part of what nodes can give (alloc); the rest is free to new pods, whatever is really in use. " +
 		"A schedulable node is open to ordinary pods: ready, not cordoned, and not kept for some by a taint."
+	if slices.ContainsFunc(result.Pools, func(pool analyzer.CapacityGroup) bool { return pool.Name == noGroup }) {
+		key += " " + noGroup + " stands for the nodes that no label puts in a pool."
+	}
 	if result.Total.ListedPods > 0 {
 		key += " Of listed pods, the snapshot shows only the CPU."
 	}
@@ -125,7 +128,8 @@ func verdictKey(scenarios []analyzer.Scenario) string {
 			meanings = append(meanings, "“"+string(entry.verdict)+"” means that "+entry.meaning)
 		}
 	}
-	return "In the table, " + strings.Join(meanings, "; ") + "."
+	return "In the table, " + strings.Join(meanings, "; ") +
+		". The counts are of pods: moved to another node, pending without one, or lost because nothing recreates them."
 }
 
 func auditOmissions(scenarios []analyzer.Scenario, command string) []string {

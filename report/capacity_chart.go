@@ -37,9 +37,12 @@ func fullnessChart(grouping string, groups []analyzer.CapacityGroup) render.Char
 	return chart
 }
 
-// chartLabel spells out the name that tables, like kubectl, give the nodes without a label.
+// noGroup is the name that tables, like kubectl, give the nodes without a label.
+const noGroup = "<none>"
+
+// chartLabel spells noGroup out.
 func chartLabel(group string) string {
-	if group == "<none>" {
+	if group == noGroup {
 		return "unlabelled nodes"
 	}
 	return group
