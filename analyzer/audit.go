@@ -22,7 +22,7 @@ func Audit(ctx context.Context, snapshot *loader.Snapshot, opts AuditOptions) (*
 	if err := result.addCapacity(s); err != nil {
 		return nil, err
 	}
-	exam, err := examine(s)
+	exam, err := examine(s, withVerdicts)
 	if err != nil {
 		return nil, err
 	}

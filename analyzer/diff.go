@@ -56,16 +56,26 @@ func Diff(ctx context.Context, older, newer *loader.Snapshot, opts DiffOptions) 
 		})
 	}
 
-	was, err := examine(before)
-	if err != nil {
-		return nil, err
-	}
-	is, err := examine(after)
+	var was, is *examination
+	err = both(sweepsOnOneCore(before) && sweepsOnOneCore(after),
+		func() (err error) { was, err = examine(before, findingsOnly); return err },
+		func() (err error) { is, err = examine(after, findingsOnly); return err })
 	if err != nil {
 		return nil, err
 	}
 	result.Changes = append(result.Changes, pair.findingChanges(was.report, is.report)...)
+	result.Warnings = append(result.Warnings, unevenCoverage("old", was.report, is.report)...)
+	result.Warnings = append(result.Warnings, unevenCoverage("new", is.report, was.report)...)
 	return result, nil
+}
+
+// unevenCoverage warns of what one snapshot lacks and the other has, pods apart: they have a warning of their own.
+func unevenCoverage(which string, own, other *findings.Report) []Warning {
+	lacks := slices.DeleteFunc(slices.Clone(own.Lacks), func(name string) bool { return name == findings.SomePods || slices.Contains(other.Lacks, name) })
+	if len(lacks) == 0 {
+		return nil
+	}
+	return []Warning{{Code: "uneven-coverage", Message: "What the " + which + " snapshot lacks is not compared: " + strings.Join(lacks, ", ") + "."}}
 }
 
 // diffWarnings says which snapshot each gap is in, and what became of the gaps in pods.

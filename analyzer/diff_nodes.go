@@ -22,8 +22,9 @@ func (p *comparison) nodeChanges(withRequests bool) []Change {
 		return state
 	}
 	var removed, added, changed []Change
+	oldLacksNodes, newLacksNodes := findings.LacksNodes(p.before), findings.LacksNodes(p.after)
 	for _, old := range p.before.Nodes {
-		if p.after.Node(old.Name) == nil && !findings.HasGap(p.after, findings.MissingNodes) {
+		if p.after.Node(old.Name) == nil && !newLacksNodes {
 			removed = append(removed, Change{Kind: "Node", Name: old.Name, Change: ChangeRemoved, Before: state(p.before, old)})
 		}
 	}
@@ -31,7 +32,7 @@ func (p *comparison) nodeChanges(withRequests bool) []Change {
 	for _, node := range p.after.Nodes {
 		old := p.before.Node(node.Name)
 		if old == nil {
-			if !findings.HasGap(p.before, findings.MissingNodes) {
+			if !oldLacksNodes {
 				added = append(added, Change{Kind: "Node", Name: node.Name, Change: ChangeAdded, After: state(p.after, node)})
 			}
 			continue

@@ -30,7 +30,7 @@ type comparison struct {
 func compare(before, after *cluster.Cluster) *comparison {
 	p := &comparison{
 		before: before, after: after, names: map[*cluster.Workload]findings.Object{}, gaps: map[string]bool{}, ownerless: map[string]bool{},
-		someNodes: findings.HasGap(before, findings.MissingNodes) || findings.HasGap(after, findings.MissingNodes),
+		someNodes: findings.LacksNodes(before) || findings.LacksNodes(after),
 	}
 	whole := func(c *cluster.Cluster, namespace string) bool {
 		return c.AssumeComplete || c.Snapshot.HoldsPods(namespace)

@@ -124,6 +124,38 @@ func TestDiffLeavesOutWhatOneSnapshotLacks(t *testing.T) {
 	}
 }
 
+func TestDiffTakesNoNodeForGoneWhileItsPodsAreReady(t *testing.T) {
+	large := fixture.Node("c").Has("cpu=16").Cordoned()
+	big, web := fixture.Deployment(fixture.Pod("big").Requests("cpu=8"), "c"), fixture.Deployment(fixture.Pod("web").In("shop"), "c", "c")
+	whole, some := fixture.Load(t, fixture.Nodes("a", "b"), large, big, web), fixture.Load(t, fixture.Nodes("a", "b"), big, web)
+	if found := audited(t, whole).Findings; len(found) < 4 {
+		t.Fatalf("too few findings rest on the node: %+v", found)
+	}
+	for which, result := range map[string]*DiffResult{"new": diffOf(t, whole, some, DiffOptions{}), "old": diffOf(t, some, whole, DiffOptions{})} {
+		if lines := changeLines(result); lines != nil {
+			t.Errorf("the %s snapshot's missing node shows as changes: %q", which, lines)
+		}
+		want := Warning{Code: "uneven-coverage", Message: "What the " + which + " snapshot lacks is not compared: some nodes."}
+		if !slices.Contains(result.Warnings, want) {
+			t.Errorf("got the warnings %v, want %v", result.Warnings, want)
+		}
+	}
+}
+
+func TestDiffSeesTheFindingsOfAnAudit(t *testing.T) {
+	for seed := range uint64(10) {
+		snapshot := fixture.Load(t, fixture.Random(seed, 9))
+		exam := succeeded(examine(succeeded(openAsItStands(t.Context(), snapshot, Options{}))(t), findingsOnly))(t)
+		got := []Finding{}
+		for i := range exam.report.Findings {
+			got = append(got, findingOf(&exam.report.Findings[i]))
+		}
+		if diff := cmp.Diff(audited(t, snapshot).Findings, got); diff != "" {
+			t.Errorf("seed %d: %s", seed, diff)
+		}
+	}
+}
+
 func TestDiffResolvesNoFindingThatTheNewSnapshotCannotShow(t *testing.T) {
 	nodes := fixture.Nodes("a", "b")
 	web := fixture.Deployment(fixture.Pod("web").Requests("cpu=1,memory=1Gi"), "a", "b")

@@ -42,9 +42,13 @@ func drainEachOf(s *session, opts DrainEachOptions) (*DrainEachResult, error) {
 		return nil, err
 	}
 	survey, limit := disruption.TakeSurvey(s.cluster), listLimit(len(domains))
+	drain := disruption.HedgedDrain
+	if s.unhedged {
+		drain = disruption.Drain
+	}
 	trials, err := sweep(s, len(domains), nil, func(s *session, i int) trial {
 		nodes := domains[i].in(s.cluster)
-		drained := disruption.HedgedDrain(s.controlPlane(), nodes, options)
+		drained := drain(s.controlPlane(), nodes, options)
 		t := s.trialOf(domains[i], &drained.Aftermath, limit, s.podOutcome)
 		t.NeededFlags = drained.Needed.Names()
 		_, t.QuorumLost = survey.Without(nodes)

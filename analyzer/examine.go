@@ -1,35 +1,76 @@
 package analyzer
 
-import "headroom/analyzer/internal/findings"
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"headroom/analyzer/internal/findings"
+)
 
 // examination is a cluster's findings, with the sweeps that some of them rest on.
 type examination struct {
 	report  *findings.Report
 	outages *OutageResult
 	drains  *DrainEachResult
-	// warnings are those of the sweeps.
+	// warnings are those of the sweeps, and may repeat.
 	warnings []Warning
 }
 
+// depth is how much of an examination is wanted.
+type depth bool
+
+const (
+	withVerdicts depth = true
+	// findingsOnly leaves out the replays that show whether a verdict rests on luck. No finding depends on them.
+	findingsOnly depth = false
+)
+
 // examine finds the faults of a session's cluster as it stands, and leaves it so.
 // Losses and drains are about later, so they get a session of their own, and the answers that their commands give.
-func examine(s *session) (*examination, error) {
+func examine(s *session, wanted depth) (*examination, error) {
 	later, err := openForLater(s.ctx, s.snapshot, s.options)
 	if err != nil {
 		return nil, err
 	}
 	e := &examination{}
-	if e.outages, err = outageOf(later, OutageOptions{}); err != nil {
+	forDrains := later
+	if wanted == withVerdicts && sweepsOnOneCore(s) {
+		if forDrains, err = openForLater(s.ctx, s.snapshot, s.options); err != nil {
+			return nil, err
+		}
+	}
+	later.unhedged = wanted == findingsOnly
+	err = both(forDrains != later,
+		func() (err error) { e.outages, err = outageOf(later, OutageOptions{}); return err },
+		func() (err error) { e.drains, err = drainEachOf(forDrains, DrainEachOptions{}); return err })
+	if err != nil {
 		return nil, err
 	}
-	if e.drains, err = drainEachOf(later, DrainEachOptions{}); err != nil {
-		return nil, err
-	}
-	e.warnings = later.warnings
+	e.warnings = slices.Concat(later.warnings, forDrains.warnings)
 	e.report = findings.Find(s.controlPlane(), later.controlPlane(), findings.Sweeps{
 		NodeLosses: e.losses(later, "node"), ZoneLosses: e.losses(later, "zone"), Holds: e.holds(),
 	})
 	return e, s.ctx.Err()
+}
+
+// sweepsOnOneCore reports whether a cluster is too small for a sweep to share out. Whole sweeps then run side by side.
+func sweepsOnOneCore(s *session) bool { return len(s.cluster.Nodes) < 2*scenariosPerWorker }
+
+// both does two jobs, at once or in turn, and returns the first one's error before the second's.
+func both(atOnce bool, first, second func() error) error {
+	if !atOnce {
+		if err := first(); err != nil {
+			return err
+		}
+		return second()
+	}
+	var other sync.WaitGroup
+	var secondErr error
+	other.Go(func() { secondErr = second() })
+	firstErr := first()
+	other.Wait()
+	return cmp.Or(firstErr, secondErr)
 }
 
 func (e *examination) losses(s *session, by string) []findings.Loss {

@@ -52,9 +52,13 @@ func outageOf(s *session, opts OutageOptions) (*OutageResult, error) {
 		domains, limits["zone"] = append(zones, domains...), listLimit(len(zones))
 	}
 	survey := disruption.TakeSurvey(s.cluster)
+	fail := survey.HedgedOutage
+	if s.unhedged {
+		fail = survey.Outage
+	}
 	trials, err := sweep(s, len(domains), nil, func(s *session, i int) trial {
 		d := domains[i]
-		return s.outageTrial(d, survey.HedgedOutage(s.controlPlane(), d.in(s.cluster), true), limits[d.by])
+		return s.outageTrial(d, fail(s.controlPlane(), d.in(s.cluster), true), limits[d.by])
 	})
 	if err != nil {
 		return nil, err

@@ -24,6 +24,8 @@ type session struct {
 	doubts []cluster.Doubt
 	// forLater is set where work in progress was let finish, unless the options forbid it.
 	forLater bool
+	// unhedged makes the session's sweeps play each scenario only once.
+	unhedged bool
 	plane    *control.Plane
 }
 

@@ -13,7 +13,7 @@ import (
 func diffDocument(result *analyzer.DiffResult) *render.Document {
 	nodes, findings := changesOfKind(result, "Node"), changesOfKind(result, "Finding")
 	doc := &render.Document{Title: "Changes", Headline: diffHeadline(result), Summary: diffSummary(result)}
-	if result.Old.Partial || result.Snapshot.Partial || slices.ContainsFunc(findings, isWorse) {
+	if hasGaps(result) || slices.ContainsFunc(findings, isWorse) {
 		doc.Tone = render.Caution
 	}
 	for _, fact := range snapshotFacts(result.Old, "") {
@@ -41,6 +41,12 @@ func diffDocument(result *analyzer.DiffResult) *render.Document {
 	return doc
 }
 
+// hasGaps reports whether something was left out of the comparison.
+func hasGaps(result *analyzer.DiffResult) bool {
+	return result.Old.Partial || result.Snapshot.Partial ||
+		slices.ContainsFunc(result.Warnings, func(warning analyzer.Warning) bool { return warning.Code == "uneven-coverage" })
+}
+
 func changesOfKind(result *analyzer.DiffResult, kind string) []analyzer.Change {
 	return slices.DeleteFunc(slices.Clone(result.Changes), func(change analyzer.Change) bool { return change.Kind != kind })
 }
@@ -65,7 +71,7 @@ func changeWord(change *analyzer.Change) string {
 
 func diffHeadline(result *analyzer.DiffResult) string {
 	if len(result.Changes) == 0 {
-		if result.Old.Partial || result.Snapshot.Partial {
+		if hasGaps(result) {
 			return "No node, request or finding changed, as far as both snapshots show."
 		}
 		return "No node, request or finding changed."

@@ -15,6 +15,9 @@ const (
 	MaskedLabels = "masked-labels"
 )
 
+// SomePods is what Report.Lacks says of a partial snapshot.
+const SomePods = "some pods"
+
 // HasGap reports whether the snapshot has a gap of the code, and it is not assumed away.
 func HasGap(c *cluster.Cluster, code string) bool {
 	if c.AssumeComplete && code == MissingNodes {
@@ -28,9 +31,9 @@ func HasGap(c *cluster.Cluster, code string) bool {
 	return false
 }
 
-// lacksNodes is also true where a pod that could run anywhere is ready on a node that the snapshot does not have.
-// A deleted node leaves only pods that are unready, terminating or its own.
-func lacksNodes(c *cluster.Cluster) bool {
+// LacksNodes is true where the list of nodes is cut short, or where a pod that could run anywhere is ready on a node
+// that the snapshot does not have. A deleted node leaves only pods that are unready, terminating or its own.
+func LacksNodes(c *cluster.Cluster) bool {
 	return HasGap(c, MissingNodes) || !c.AssumeComplete && slices.ContainsFunc(c.Pods, func(pod *cluster.Pod) bool {
 		return pod.Node == nil && pod.NodeName() != "" && pod.Active() && pod.Ready && !belongsToNode(pod.Workload())
 	})
@@ -130,7 +133,7 @@ func (in *inspection) lacks() []string {
 	}
 	switch {
 	case c.Partial():
-		names = append(names, "some pods")
+		names = append(names, SomePods)
 	case c.Listed:
 		names = append(names, "pod specs")
 	}

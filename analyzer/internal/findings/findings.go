@@ -48,14 +48,17 @@ type Report struct {
 	// Lacks names what the rules would have read, and the snapshot does not hold.
 	Lacks []string
 
-	cluster *cluster.Cluster
+	cluster    *cluster.Cluster
+	lacksNodes bool
+	// skipped has the rules that could not be applied at all.
+	skipped map[*Rule]bool
 }
 
 // Find applies every rule, and leaves both planes as they were. The first has the cluster as it stands.
 // The second has it once work in progress has finished, for the rules that a rollout would set off.
 func Find(plane, settled *control.Plane, sweeps Sweeps) *Report {
 	in := &inspection{plane: plane, settled: settled, cluster: plane.Cluster, sweeps: sweeps, workloads: runningWorkloads(plane.Cluster)}
-	in.lacksNodes = lacksNodes(in.cluster)
+	in.lacksNodes, in.skipped = LacksNodes(in.cluster), map[*Rule]bool{}
 	for i := range Rules {
 		in.rule = &Rules[i]
 		first := len(in.found)
@@ -64,7 +67,7 @@ func Find(plane, settled *control.Plane, sweeps Sweeps) *Report {
 		slices.SortStableFunc(in.found[first:], func(a, b Finding) int { return cmp.Compare(b.Pods, a.Pods) })
 	}
 	slices.SortStableFunc(in.found, func(a, b Finding) int { return cmp.Compare(b.Severity, a.Severity) })
-	return &Report{Findings: in.found, Lacks: in.lacks(), cluster: in.cluster}
+	return &Report{Findings: in.found, Lacks: in.lacks(), cluster: in.cluster, lacksNodes: in.lacksNodes, skipped: in.skipped}
 }
 
 // merged keeps the worst of one rule's findings about an object, such as a CronJob's runs, and adds up their pods.
@@ -88,7 +91,20 @@ func merged(found []Finding) []Finding {
 
 // CouldShow reports whether another snapshot's finding would be in this report too, if the fault were there.
 func (r *Report) CouldShow(finding *Finding) bool {
-	return finding.Rule.shows(r.cluster, finding.Object.Namespace) && (finding.Object.Kind != "Node" || !HasGap(r.cluster, MissingNodes))
+	return !r.skipped[finding.Rule] && !r.onMissingNodes(finding.Object) && finding.Rule.shows(r.cluster, finding.Object.Namespace)
+}
+
+// onMissingNodes reports whether an object's fault could lie on the nodes that the snapshot lacks.
+func (r *Report) onMissingNodes(object Object) bool {
+	switch {
+	case !r.lacksNodes:
+		return false
+	case object.Kind == "Node":
+		return r.cluster.Node(object.Name) == nil
+	}
+	return object.Kind == "Kubelet" || slices.ContainsFunc(r.cluster.ShapesIn(object.Namespace), func(shape *cluster.Shape) bool {
+		return slices.ContainsFunc(shape.Pods, func(pod *cluster.Pod) bool { return pod.Node == nil && pod.NodeName() != "" })
+	})
 }
 
 // inspection is one pass of the rules over a cluster.
@@ -100,8 +116,9 @@ type inspection struct {
 	// workloads are those with a pod that is bound and active, less the ones that belong to their node.
 	workloads []workload
 
-	rule  *Rule
-	found []Finding
+	rule    *Rule
+	found   []Finding
+	skipped map[*Rule]bool
 }
 
 // onceSettled makes a check look at the cluster once work in progress has finished. It gets no workloads.
@@ -117,9 +134,11 @@ func onceSettled(check func(*inspection)) func(*inspection) {
 // ifNodesKnown runs a check only where the snapshot has every node, with its true labels: another node might have the room.
 func ifNodesKnown(check func(*inspection)) func(*inspection) {
 	return func(in *inspection) {
-		if !in.lacksNodes && trueLabels(in.cluster, "") {
-			check(in)
+		if in.lacksNodes || !trueLabels(in.cluster, "") {
+			in.skipped[in.rule] = true
+			return
 		}
+		check(in)
 	}
 }
 
