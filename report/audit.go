@@ -81,7 +81,7 @@ func failureSection(outages *analyzer.Sweep) render.Section {
 		}, auditOmissions(scenarios, "outage")...),
 		Tables: []render.Table{
 			renamed(outageTable(scenarios), "outages", "Each loss"),
-			asDetail(renamed(setbackTable("", scenarios), "outage-setbacks", "Pods that do not come back")),
+			asDetail(renamed(setbackTable("", scenarios), "outage-setbacks", "Pods that wait or are lost")),
 			asDetail(renamed(downTable(scenarios), "interrupted", "Workloads that go down")),
 			asDetail(breachTable(scenarios)),
 		},

@@ -34,7 +34,8 @@ func drainEachTable(scenarios []analyzer.Scenario, why bool) render.Table {
 	type row = analyzer.Scenario
 	return scenarioTable(scenarios,
 		countColumn("blocked", "Blocked", func(s *row) int { return s.Blocked }),
-		proseColumn("needed_flags", "Needs", func(s *row) string { return strings.Join(s.NeededFlags, " ") }).wideIf(why),
+		proseColumn("needed_flags", "Needs", func(s *row) string { return strings.Join(s.NeededFlags, " ") }).wideIf(why).
+			meaning("the flags that kubectl drain asks for"),
 		proseColumn("worst", "Worst", worstSetback).wideIf(!why),
 	)
 }

@@ -103,9 +103,12 @@ func someOfAll(names []string, all int, noun string) string {
 func outageTable(scenarios []analyzer.Scenario) render.Table {
 	type row = analyzer.Scenario
 	return scenarioTable(scenarios,
-		countColumn("down", "Workloads down", func(s *row) int { return s.Down }).wide(),
-		countColumn("stay_down", "Stay down", func(s *row) int { return s.StayDown }).wide(),
-		cellColumn("verdict_once_deleted", "Once deleted", render.Text, func(s *row) render.Cell { return verdictCell(s.VerdictOnceDeleted) }).wide(),
+		countColumn("down", "Workloads down", func(s *row) int { return s.Down }).wide().
+			meaning("those left without a ready replica, however briefly"),
+		countColumn("stay_down", "Stay down", func(s *row) int { return s.StayDown }).wide().
+			meaning("those that do not recover"),
+		cellColumn("verdict_once_deleted", "Once deleted", render.Text, func(s *row) render.Cell { return verdictCell(s.VerdictOnceDeleted) }).wide().
+			meaning("the verdict after the failed nodes are deleted from the cluster"),
 		proseColumn("worst", "Worst", func(s *row) string {
 			if s.QuorumLost {
 				return "the control plane loses its quorum"

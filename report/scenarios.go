@@ -48,13 +48,17 @@ func scenarioTable(scenarios []analyzer.Scenario, own ...column[analyzer.Scenari
 		countColumn("nodes", "Nodes", func(s *row) int { return len(s.Nodes) }).spare(2).
 			wideIf(!slices.ContainsFunc(scenarios, func(s row) bool { return len(s.Nodes) > 1 })),
 		cellColumn("verdict", "Verdict", render.Text, func(s *row) render.Cell { return verdictCell(s.Verdict) }),
-		textColumn("unverified_because", "Unverified", func(s *row) string { return strings.Join(s.UnverifiedBecause, " ") }).wide(),
+		textColumn("unverified_because", "Unverified", func(s *row) string { return strings.Join(s.UnverifiedBecause, " ") }).wide().
+			meaning("why the snapshot cannot confirm the verdict"),
 		countColumn("moved", "Moved", func(s *row) int { return s.Moved }).spare(1),
 		countColumn("pending", "Pending", func(s *row) int { return s.Pending }),
-		countColumn("pinned", "Pinned", func(s *row) int { return s.Pinned }).wide(),
+		countColumn("pinned", "Pinned", func(s *row) int { return s.Pinned }).wide().
+			meaning("pending pods whose own rules allow no other node"),
 		countColumn("lost", "Lost", func(s *row) int { return s.Lost }),
-		countColumn("preempted", "Preempted", func(s *row) int { return s.Preempted }).wide(),
-		cellColumn("quorum_lost", "Quorum lost", render.Text, func(s *row) render.Cell { return yesNoCell(s.QuorumLost) }).wide(),
+		countColumn("preempted", "Preempted", func(s *row) int { return s.Preempted }).wide().
+			meaning("pods removed to make room for more important ones"),
+		cellColumn("quorum_lost", "Quorum lost", render.Text, func(s *row) render.Cell { return yesNoCell(s.QuorumLost) }).wide().
+			meaning("the control plane stops"),
 	}, own...)...)
 }
 

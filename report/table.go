@@ -54,6 +54,12 @@ func (c column[R]) wideIf(wide bool) column[R] {
 	return c
 }
 
+// meaning explains a wide column's title.
+func (c column[R]) meaning(text string) column[R] {
+	c.Meaning = text
+	return c
+}
+
 // spare lets a narrow terminal leave the column out, because the others imply it. The highest rank goes first.
 func (c column[R]) spare(rank int) column[R] {
 	c.Spare = rank

@@ -81,6 +81,8 @@ type Column struct {
 	Key   string
 	Title string
 	Unit  Unit
+	// Meaning explains the terse title of a wide column, in the workbook and on the page.
+	Meaning string
 	// Wide keeps the column out of the default terminal view and of Markdown.
 	Wide bool
 	// Prose marks sentences, which may wrap.

@@ -31,7 +31,9 @@ func (p page) table(table *Table) {
 		p.row(columns, table.Total)
 		p.printf("</tfoot>\n")
 	}
-	p.printf("</table></div></div>\n")
+	p.write("</table></div>")
+	p.element("p", "key wide", table.key())
+	p.write("</div>\n")
 }
 
 func (c *columnView) classes() []string {

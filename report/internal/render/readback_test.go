@@ -178,7 +178,7 @@ func documentSaying(text string) *Document {
 	for i := range charts {
 		charts[i] = Chart{Title: text, Kind: charts[i].Kind, Labels: []string{text}, Groups: []string{text}, Series: []Series{{text, []int64{1}}}}
 	}
-	texts, columns := []string{text}, []Column{{Key: text, Title: text}}
+	texts, columns := []string{text}, []Column{{Key: text, Title: text, Meaning: text}}
 	section := Section{Title: text, Text: texts, List: texts, Commands: texts, Charts: charts, Tables: []Table{
 		{Name: text, Title: text, Columns: columns, Rows: [][]Cell{{String(text)}}, Total: []Cell{String(text)}},
 		{Title: text, Columns: columns, Empty: text},
@@ -246,6 +246,17 @@ func TestLeadingWarningComesBeforeTheHeadline(t *testing.T) {
 	for name, output := range outputs {
 		if !inOrder.MatchString(output) {
 			t.Errorf("%s lacks a warning, or has it out of place:\n%s", name, output)
+		}
+	}
+}
+
+func TestFormatsWithEveryColumnExplainThem(t *testing.T) {
+	table := nodeTable(3)
+	table.Columns[2].Meaning = "where it runs"
+	rows, _ := openWorkbook(t, rendered(t, XLSX, documentOf(table), Options{})).GetRows(summarySheet)
+	for name, output := range map[string]string{"xlsx": strings.Join(slices.Concat(rows...), "\n"), "html": rendered(t, HTML, documentOf(table), Options{})} {
+		if !strings.Contains(output, "Zone: where it runs.") {
+			t.Errorf("%s does not explain the column", name)
 		}
 	}
 }

@@ -71,6 +71,17 @@ func (s *Section) itemHeading(i int) string {
 // shown reports whether formats other than CSV have anything to show for the table.
 func (t *Table) shown() bool { return len(t.Rows) > 0 || t.Empty != "" }
 
+// key explains the columns that have a meaning, or is "".
+func (t *Table) key() string {
+	var entries []string
+	for _, column := range t.Columns {
+		if column.Meaning != "" {
+			entries = append(entries, column.Title+": "+column.Meaning+".")
+		}
+	}
+	return strings.Join(entries, " ")
+}
+
 // cellAt treats the cells that a short row lacks as blank.
 func cellAt(row []Cell, i int) Cell {
 	if i < len(row) {

@@ -40,7 +40,7 @@ func (b *workbook) style(s cellStyle) int {
 		Font:      &excelize.Font{Family: "Calibri", Size: cmp.Or(s.size, bodySize), Bold: s.bold, Color: cmp.Or(s.ink, inkColor)},
 		Alignment: &excelize.Alignment{Horizontal: cmp.Or(s.align, "left"), Vertical: "top", WrapText: s.wraps},
 	}
-	if style.Alignment.Horizontal != "center" {
+	if style.Alignment.Horizontal == "left" {
 		style.Alignment.Indent = 1
 	}
 	if s.middle {

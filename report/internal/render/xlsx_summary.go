@@ -121,6 +121,9 @@ func (s *summary) section(section *Section) {
 			s.tableHead(table)
 		}
 		s.links(table)
+		if len(table.Rows) > 0 {
+			s.text(table.key(), cellStyle{size: 10, ink: mutedColor})
+		}
 	}
 }
 
