@@ -112,21 +112,28 @@ func TestLivePlans(t *testing.T) {
 			t.Errorf("%d of %d steps are marked tight: more than one in five, so the mark says little", tight, drains)
 		}
 	})
-	eachSeed(t, 10, func(t *testing.T, c *controlPlane, seed uint64) {
+	eachSeed(t, 12, func(t *testing.T, c *controlPlane, seed uint64) {
 		t.Helper()
 		g := newGenerator(c, 3000+seed, 0.3)
 		g.populate(c, pick(g, 1.5, 2))
 		carryOut := func(name string, snapshot []byte, plan *analyzer.Plan) {
-			if r := c.runPlan(plan); len(r.Plan) > 0 {
-				share.add(r.Plan)
-				keep(c, fmt.Sprintf("%s-%d", name, seed), snapshot, r)
+			r := c.runPlan(plan)
+			if r.Kubernetes = c.version; len(r.Plan) == 0 {
+				r.count(name+" plan", "empty")
+				return
 			}
+			r.count(name+" plan", "run")
+			share.add(r.Plan)
+			keep(c, fmt.Sprintf("%s-%d", name, seed), snapshot, r)
 		}
 
 		snapshot := c.dump()
 		upgrade, err := analyzer.PlanUpgrade(t.Context(), load(t, snapshot),
 			analyzer.UpgradeOptions{Options: complete, MaxUnavailable: pick(g, "1", "2", "50%")})
 		check(t, err)
+		for _, node := range upgrade.Stuck {
+			t.Logf("%s is left out of the upgrade: %s", node.Name, node.Message)
+		}
 		carryOut("upgrade", snapshot, &upgrade.Plan)
 
 		snapshot = c.dump()
