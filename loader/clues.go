@@ -80,5 +80,5 @@ func notADump(name string, files []*dumpFile) error {
 	if i := slices.IndexFunc(files, func(f *dumpFile) bool { return f.direct || f.clues.isSpecific() }); i >= 0 {
 		name, why = files[i].name, files[i].clues.explain()
 	}
-	return fmt.Errorf("%s: %s; take a dump with: %s", name, why, model.DumpCommand())
+	return fmt.Errorf("%s: %s; take a dump with: %s", name, why, model.DumpCommand)
 }

@@ -27,7 +27,7 @@ func TestBadInput(t *testing.T) {
 	}
 	other := func(name string) string { return with(node(name), "uid-", "other-") }
 	for name, c := range map[string]struct{ text, want string }{
-		"empty":                   {" \n", "standard input: it is empty; take a dump with: kubectl get nodes,"},
+		"empty":                   {" \n", "standard input: it is empty; take a dump with: kubectl get -A -o json nodes,"},
 		"a table":                 {"NAME   STATUS   ROLES\na      Ready    worker\n", "a table from kubectl get"},
 		"kubectl's error":         {"error: You must be logged in to the server (Unauthorized)\n", `an error from kubectl, not its output: "error: You must`},
 		"error and no items":      {list() + "Error from server (Forbidden): nodes is forbidden\n", "nodes is forbidden"},

@@ -126,7 +126,7 @@ func TestAMustGatherCountsListedPodsUntilADumpCompletesIt(t *testing.T) {
 	if pods := slices.Collect(s.Pods()); summary(s) != smallSummary || pods[0].Origin != loader.FromObject || pods[1].Origin != loader.FromListing {
 		t.Errorf("got %s", summary(s))
 	}
-	if c := s.Coverage(); !c.Partial || c.MissingPods != 5 || c.TakenAt.Format("Jan 2 15:04") != "Feb 1 09:00" || !strings.Contains(gap(s, "missing-pods"), "oc get nodes,") {
+	if c := s.Coverage(); !c.Partial || c.MissingPods != 5 || c.TakenAt.Format("Jan 2 15:04") != "Feb 1 09:00" || !strings.Contains(gap(s, "missing-pods"), "oc get -A -o json nodes,") {
 		t.Errorf("got %+v", c)
 	}
 	if message := gap(s, "missing-pods"); !strings.Contains(message, "no such list for 1 node: a.") {

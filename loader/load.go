@@ -37,7 +37,7 @@ func (o Options) stdinName() string { return cmp.Or(o.StdinName, "standard input
 // Load merges files, folders, archives and "-" into one snapshot.
 func Load(ctx context.Context, paths []string, options Options) (*Snapshot, error) {
 	if len(paths) == 0 {
-		return nil, errors.New("no snapshot was given; take one with: " + model.DumpCommand())
+		return nil, errors.New("no snapshot was given; take one with: " + model.DumpCommand)
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)

@@ -13,6 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/cobra"
 	"mvdan.cc/sh/v3/syntax"
+
+	"headroom/loader"
 )
 
 var consoleBlock = regexp.MustCompile("(?ms)^```console\n(.*?)^```$")
@@ -86,6 +88,9 @@ func TestReadmeGivesTheDumpCommand(t *testing.T) {
 	}
 	if !strings.Contains(strings.ReplaceAll(string(readme), "\\\n", ""), dumpCommand) {
 		t.Errorf("README.md lacks %s", dumpCommand)
+	}
+	if _, err := loader.Load(t.Context(), nil, loader.Options{}); err == nil || !strings.HasSuffix(err.Error(), dumpCommand) {
+		t.Errorf("the loader gives another command: %v", err)
 	}
 }
 

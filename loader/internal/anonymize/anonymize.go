@@ -163,7 +163,7 @@ func (a *anonymizer) coverage(original model.Coverage) model.Coverage {
 			gap.Message = "The snapshot is partial: it " + lacks + ", so requests are a lower bound and nodes look emptier than they are."
 		}
 		if original.Remedy != "" {
-			gap.Remedy = model.DumpCommand()
+			gap.Remedy = model.DumpCommand
 		}
 		c.Gaps = append(c.Gaps, gap)
 	}

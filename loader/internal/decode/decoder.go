@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -200,7 +201,7 @@ func describeType(t reflect.Type) string {
 	}
 	switch {
 	case t == nil:
-	case t == reflect.TypeFor[metav1.Time]():
+	case t == reflect.TypeFor[metav1.Time](), t == reflect.TypeFor[time.Time]():
 		return "a time such as 2026-01-05T08:00:00Z"
 	case t.Name() == "IntOrString":
 		return "a whole number or a percentage"

@@ -33,9 +33,9 @@ func (m *merger) hasLayout(layout bundle.Layout) bool {
 
 func (m *merger) dumpCommand() string {
 	if m.hasLayout(bundle.MustGather) || m.hasLayout(bundle.Insights) {
-		return strings.Replace(model.DumpCommand(), "kubectl", "oc", 1)
+		return strings.Replace(model.DumpCommand, "kubectl", "oc", 1)
 	}
-	return model.DumpCommand()
+	return model.DumpCommand
 }
 
 func (m *merger) countPods(origin model.Origin) (n int) {

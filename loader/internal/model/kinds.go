@@ -58,7 +58,7 @@ var (
 	PodUsage        = kind[PodMetrics]("PodMetrics", "metrics.k8s.io/v1beta1", "pods", namespaced, podMetricsFields)
 )
 
-// BuiltIn lists the kinds that every cluster serves, in the order of DumpCommand.
+// BuiltIn lists the kinds that every cluster serves, and that DumpCommand saves.
 var BuiltIn = []*Kind{
 	Nodes, Namespaces, Pods, Deployments, ReplicaSets, StatefulSets, DaemonSets, Controllers,
 	kind[batchv1.Job]("Job", "batch/v1", "jobs", namespaced, jobFields),
@@ -83,14 +83,9 @@ var Kinds = append(slices.Clip(BuiltIn),
 	NodeUsage, PodUsage,
 )
 
-// DumpCommand is the command that saves every built-in kind.
-func DumpCommand() string {
-	resources := make([]string, len(BuiltIn))
-	for i, k := range BuiltIn {
-		resources[i] = k.Resource
-	}
-	return "kubectl get " + strings.Join(resources, ",") + " -A -o json > cluster.json"
-}
+// DumpCommand is the command that saves every built-in kind, by kubectl's short names.
+const DumpCommand = "kubectl get -A -o json nodes,pods,ns,svc,pdb,pv,pvc,limits,quota,rc,deploy,rs,sts,ds,jobs,cj,pc," +
+	"runtimeclasses,sc,csinodes,csidrivers,csistoragecapacities,volumeattachments > cluster.json"
 
 // Group returns the API group of an apiVersion, which is empty for the core one.
 func Group(apiVersion string) string {
