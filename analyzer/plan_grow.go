@@ -121,13 +121,13 @@ func (s *session) goalOf(opts *GrowOptions, applied *kubectl.Result) (plan.Goal,
 	for _, d := range domains {
 		goal.Domains = append(goal.Domains, d.in(s.cluster))
 	}
-	goal.Exposed = func() int { return s.exposedPods(opts.Survive) }
+	goal.Exposed = func() plan.Exposure { return s.exposedPods(opts.Survive) }
 	return goal, err
 }
 
 func growOptionOf(choice *plan.Choice) GrowOption {
 	option := GrowOption{
-		Pool: choice.Pool, Add: []NodeAddition{}, Allocatable: cpuAndMemory(choice.Size()), Waiting: choice.Waiting, Exposed: choice.Exposed,
+		Pool: choice.Pool, Add: []NodeAddition{}, Allocatable: cpuAndMemory(choice.Size()), Waiting: choice.Waiting, Exposed: choice.Exposed.Pods,
 	}
 	for _, batch := range choice.Batches {
 		option.Add = append(option.Add, additionOf(batch))

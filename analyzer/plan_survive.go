@@ -7,6 +7,7 @@ import (
 
 	"headroom/analyzer/internal/cluster"
 	"headroom/analyzer/internal/disruption"
+	"headroom/analyzer/internal/plan"
 )
 
 func survivalDomains(c *cluster.Cluster, by string) ([]domain, error) {
@@ -70,16 +71,24 @@ func (s *session) survivesAsNow(by string) (func() string, error) {
 }
 
 // exposedPods counts, over every loss, the pods that it leaves without a place.
-func (s *session) exposedPods(by string) int {
-	count := 0
+func (s *session) exposedPods(by string) plan.Exposure {
+	var exposure plan.Exposure
 	for _, outage := range s.workerLosses(by) {
 		for i := range outage.Fates {
-			if leftWithoutPlace(&outage.Fates[i]) {
-				count++
+			if fate := &outage.Fates[i]; leftWithoutPlace(fate) {
+				if exposure.Pods++; !beyondRoom(fate) {
+					exposure.Curable++
+				}
 			}
 		}
 	}
-	return count
+	return exposure
+}
+
+// beyondRoom reports whether a pod on a failed node has no controller, or lacks nothing but that node's deletion.
+func beyondRoom(fate *disruption.Fate) bool {
+	pod, control := fate.Pod, fate.Pod.Workload().Control
+	return pod.Node != nil && pod.Node.Dead() && pod.ReplacedBy == nil && (control == cluster.Unmanaged || control == cluster.Stateful && fate.Pinned)
 }
 
 func leftWithoutPlace(fate *disruption.Fate) bool {

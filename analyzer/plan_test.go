@@ -305,6 +305,13 @@ func TestPlanGrow(t *testing.T) {
 			cluster: []f.Part{f.Node("a").Zone("z1"), f.Node("b").Zone("z2"), f.Node("c").Zone("z2"), f.Deployment(cores("web", 3), "a", "b", "c")},
 			opts:    GrowOptions{Survive: "zone"}, verdict: Safe, add: "2 a, 1 b",
 		},
+		"room for a loss, beside a pod that no room saves": {
+			cluster: []f.Part{f.Nodes("a", "b"), f.Pod("debug").On("a"), f.Deployment(cores("web", 3), "a", "b")},
+			opts:    GrowOptions{Survive: "node"}, verdict: Degraded, add: "1 a",
+		},
+		"room for a StatefulSet once its failed node is deleted": {
+			cluster: []f.Part{f.Nodes("a", "b"), f.StatefulSet(cores("db", 3), "a", "b")}, opts: GrowOptions{Survive: "node"}, verdict: Safe, add: "1 a",
+		},
 		"room rather than preemption": {
 			cluster:   []f.Part{f.Node("a"), full},
 			manifests: []f.Part{cores("urgent", 2).With(func(p *corev1.Pod) { p.Spec.PriorityClassName, p.Spec.Priority = "system-node-critical", nil })},
@@ -312,7 +319,7 @@ func TestPlanGrow(t *testing.T) {
 		},
 		"many": {cluster: []f.Part{f.Node("a"), full}, manifests: []f.Part{f.NewDeployment(cores("web", 2), 75)}, verdict: Safe, add: "38 a"},
 		"too large for any node": {
-			cluster: []f.Part{f.Node("a"), full, f.Deployment(cores("huge", 5), ""), f.Deployment(cores("web", 1), "")}, verdict: Degraded, add: "1 a", why: "Insufficient cpu",
+			cluster: []f.Part{f.Node("a"), full, f.Deployment(cores("huge", 5), ""), f.Deployment(cores("web", 1), "")}, verdict: Degraded, add: "1 a", why: "on a new node like a: Insufficient cpu",
 		},
 		"a label that no node has": {
 			cluster: []f.Part{f.Node("a"), f.Deployment(f.Pod("web").Selects("disk=ssd"), "")}, verdict: Degraded, why: "didn't match Pod's node affinity/selector",

@@ -25,9 +25,16 @@ type Goal struct {
 	// Apply, if set, creates further workloads once the nodes are there.
 	Apply func()
 	// Exposed, if set, counts the pods that the losses to be survived would leave without a place.
-	Exposed func() int
+	Exposed func() Exposure
 	// Domains are the sets of nodes that those losses take.
 	Domains [][]*cluster.Node
+}
+
+// Exposure counts the pods that losses leave without a place.
+type Exposure struct {
+	Pods int
+	// Curable leaves out those that nothing replaces, however much room there is.
+	Curable int
 }
 
 // Choice is some new nodes, and how far they fall short of the goal.
@@ -36,8 +43,12 @@ type Choice struct {
 	Pool    string
 	Batches []Batch
 	// Waiting counts the pods that do not run, or run only by preempting others.
-	Waiting, Exposed int
+	Waiting int
+	Exposed Exposure
 }
+
+// improvable reports whether more nodes might come nearer to the goal.
+func (c *Choice) improvable() bool { return c.Waiting+c.Exposed.Curable > 0 }
 
 // Count is how many nodes it adds.
 func (c *Choice) Count() int {
@@ -59,7 +70,7 @@ func (c *Choice) Size() cluster.Amounts {
 
 // compare prefers coming nearer to the goal, then fewer nodes, then smaller ones.
 func (c *Choice) compare(other *Choice) int {
-	return cmp.Or(c.Waiting-other.Waiting, c.Exposed-other.Exposed, c.Count()-other.Count(), cmp.Compare(weight(c.Size()), weight(other.Size())))
+	return cmp.Or(c.Waiting-other.Waiting, c.Exposed.Pods-other.Exposed.Pods, c.Count()-other.Count(), cmp.Compare(weight(c.Size()), weight(other.Size())))
 }
 
 // Growth is the best choice, and the best from each pool alone.
@@ -94,15 +105,16 @@ type growSearch struct {
 	models []Model
 	goal   Goal
 	// waitingBy and exposedBy remember each trial.
-	waitingBy, exposedBy map[string]int
+	waitingBy map[string]int
+	exposedBy map[string]Exposure
 }
 
 // Grow finds the fewest copies of the models that meet the goal, or come nearest to it. It leaves the cluster as it found it.
 func (s *Search) Grow(models []Model, goal Goal) *Growth {
 	s.spent = 0
-	search := &growSearch{s, models, goal, map[string]int{}, map[string]int{}}
+	search := &growSearch{s, models, goal, map[string]int{}, map[string]Exposure{}}
 	growth := &Growth{Choice: search.choice("", make(counts, len(models)))}
-	if growth.Waiting+growth.Exposed == 0 {
+	if !growth.improvable() {
 		return growth
 	}
 	consider := func(choice Choice) {
@@ -117,7 +129,7 @@ func (s *Search) Grow(models []Model, goal Goal) *Growth {
 		consider(choice)
 	}
 	slices.SortStableFunc(growth.Pools, func(a, b Choice) int { return a.compare(&b) })
-	if len(pools) > 1 && (growth.Waiting+growth.Exposed > 0 || s.affordable()) {
+	if len(pools) > 1 && (growth.improvable() || s.affordable()) {
 		consider(search.choice("", search.fill(pools)))
 	}
 	growth.Bound = search.fewestNodes(&growth.Choice)
@@ -152,8 +164,8 @@ func (s *growSearch) choice(pool string, c counts) Choice {
 	return Choice{pool, s.batches(c), s.waiting(c), s.exposed(c)}
 }
 
-// measure adds nodes, applies the workloads, reads a number, and undoes it all.
-func (s *growSearch) measure(known map[string]int, c counts, read func(since int) int) int {
+// measure adds nodes, applies the workloads, reads a figure, and undoes it all.
+func measure[T any](s *growSearch, known map[string]T, c counts, read func(since int) T) T {
 	key := fmt.Sprint(c)
 	if _, tried := known[key]; !tried {
 		defer s.cluster.Undo(s.cluster.Mark())
@@ -176,13 +188,13 @@ func (s *Search) build(batches []Batch, goal Goal) (since int) {
 	return since
 }
 
-func (s *growSearch) waiting(c counts) int { return s.measure(s.waitingBy, c, s.unmet) }
+func (s *growSearch) waiting(c counts) int { return measure(s, s.waitingBy, c, s.unmet) }
 
-func (s *growSearch) exposed(c counts) int {
+func (s *growSearch) exposed(c counts) Exposure {
 	if s.goal.Exposed == nil {
-		return 0
+		return Exposure{}
 	}
-	return s.measure(s.exposedBy, c, func(int) int {
+	return measure(s, s.exposedBy, c, func(int) Exposure {
 		s.spent += len(s.cluster.Pods)
 		return s.goal.Exposed()
 	})
@@ -190,7 +202,7 @@ func (s *growSearch) exposed(c counts) int {
 
 // fill first lets the pods run, and then adds what surviving a loss takes.
 func (s *growSearch) fill(pools [][]int) counts {
-	c := s.descend(make(counts, len(s.models)), pools, s.waiting)
+	c := s.descend(make(counts, len(s.models)), pools, s.waiting, s.waiting)
 	if s.goal.Exposed == nil {
 		return c
 	}
@@ -199,16 +211,16 @@ func (s *growSearch) fill(pools [][]int) counts {
 		if s.waiting(c) > waiting {
 			return math.MaxInt32
 		}
-		return s.exposed(c)
-	})
+		return s.exposed(c).Pods
+	}, func(c counts) int { return s.exposed(c).Curable })
 }
 
 // descend adds whatever cuts a shortfall most for each node, in batches that grow while much is left.
-// It then takes back what is not needed.
-func (s *growSearch) descend(c counts, pools [][]int, shortfall func(counts) int) counts {
+// It stops once no curable part is left, and then takes back what is not needed.
+func (s *growSearch) descend(c counts, pools [][]int, shortfall, curable func(counts) int) counts {
 	// Some pods need several new nodes before any of them runs, as under a spread rule or a rollout.
 	const lookahead = 3
-	for size, stalls := 1, 0; shortfall(c) > 0 && stalls < lookahead && s.ctx.Err() == nil; {
+	for size, stalls := 1, 0; curable(c) > 0 && stalls < lookahead && s.ctx.Err() == nil; {
 		next := s.bestMove(c, pools, size, shortfall)
 		if next == nil {
 			if size > stalls+1 {

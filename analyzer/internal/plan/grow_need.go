@@ -125,7 +125,7 @@ func (s *growSearch) fewestNodes(choice *Choice) Bound {
 	}
 	lack.Add(schedulableRoom(old), -1)
 	s.boundByLack(&bound, lack, largest, "the pods' %s takes that many in total")
-	if choice.Exposed == 0 {
+	if choice.Exposed.Curable == 0 {
 		for _, domain := range s.goal.Domains {
 			short := slices.Clone(lack)
 			short.Add(schedulableRoom(domain), 1)
