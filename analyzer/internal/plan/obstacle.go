@@ -83,7 +83,10 @@ func (s *Search) obstacleOf(kind Kind, fate *disruption.Fate, worded bool) Obsta
 		}
 	case Stranded:
 		o.Message = name + " finds no node" + colon(why)
-		if o.Fix = "add a node that it may use"; worded && pod.Latest().Waiting() {
+		if o.Fix = "add a node that it may use"; s.large {
+			// Finding the nearest node would cost a pass over them all, for each failed trial.
+			o.Fix += ", or make room on one"
+		} else if worded && pod.Latest().Waiting() {
 			o.Fix += s.leastToFree(pod.Latest())
 		}
 	case Pinned:

@@ -62,9 +62,9 @@ func (s *Search) runWave(step *Step) {
 		}
 	}
 	// What else befalls a workload whose restart stalled may be that restart's doing.
-	step.Obstacles = append(stalled, slices.DeleteFunc(step.Obstacles, func(o Obstacle) bool {
+	step.Obstacles = slices.Concat(stalled, slices.DeleteFunc(step.Obstacles, func(o Obstacle) bool {
 		return !o.Permanent && slices.ContainsFunc(stalled, func(first Obstacle) bool { return first.Workload == o.Workload })
-	})...)
+	}))
 }
 
 // waveObjection lets a pod wait for its own node, and lets one go that has no controller.
