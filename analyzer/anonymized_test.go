@@ -2,9 +2,14 @@ package analyzer_test
 
 import (
 	"fmt"
+	"io/fs"
+	"os"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"headroom/analyzer"
@@ -38,5 +43,63 @@ func TestAnAnonymizedSnapshotSendsEveryPodToTheSameNode(t *testing.T) {
 				t.Errorf("of %d pods (-original +anonymized):\n%s", len(want), diff)
 			}
 		})
+	}
+}
+
+// labelsInTheSource returns, as key and value, each label that this package's rules spell out.
+func labelsInTheSource(t *testing.T) (labels [][2]string) {
+	t.Helper()
+	label := regexp.MustCompile(`Labels\["([^"]+)"\](?: [=!]= "([^"]*)")?`)
+	role := regexp.MustCompile(`HasRole\("([^"]+)"\)`)
+	pools := regexp.MustCompile(`(?s)poolLabels = \[\]string\{(.*?)\}`)
+	err := fs.WalkDir(os.DirFS("."), ".", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") || strings.Contains(path, "fixture") || strings.Contains(path, "conformance") {
+			return err
+		}
+		text, err := os.ReadFile(path)
+		for _, match := range label.FindAllStringSubmatch(string(text), -1) {
+			labels = append(labels, [2]string{match[1], match[2]})
+		}
+		for _, match := range role.FindAllStringSubmatch(string(text), -1) {
+			labels = append(labels, [2]string{"node-role.kubernetes.io/" + match[1]})
+		}
+		if match := pools.FindStringSubmatch(string(text)); match != nil {
+			for key := range strings.FieldsSeq(match[1]) {
+				labels = append(labels, [2]string{strings.Trim(key, `",`)})
+			}
+		}
+		return err
+	})
+	if err != nil || len(labels) < 30 {
+		t.Fatalf("found %d labels: %v", len(labels), err)
+	}
+	return labels
+}
+
+func TestAnonymizingKeepsEveryLabelThatARuleSpellsOut(t *testing.T) {
+	for _, label := range labelsInTheSource(t) {
+		anonymous, _ := loader.Anonymize(fixture.LoadOnly(t, fixture.Node("a").With(func(node *corev1.Node) { node.Labels[label[0]] = label[1] })))
+		for node := range loader.Objects[corev1.Node](anonymous) {
+			if value, kept := node.Labels[label[0]]; !kept || value != label[1] {
+				t.Errorf("%s=%s is replaced: add it to loader/internal/anonymize/known.go", label[0], label[1])
+			}
+		}
+	}
+}
+
+func TestAnAnonymizedJobStillIgnoresDisruption(t *testing.T) {
+	job := fixture.Job(fixture.Pod("report"), "a")
+	job.Object.Spec.BackoffLimit = new(int32(0))
+	job.Object.Spec.PodFailurePolicy = &batchv1.PodFailurePolicy{Rules: []batchv1.PodFailurePolicyRule{{
+		Action:          batchv1.PodFailurePolicyActionIgnore,
+		OnPodConditions: []batchv1.PodFailurePolicyOnPodConditionsPattern{{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue}},
+	}}}
+	anonymous, _ := loader.Anonymize(fixture.Load(t, fixture.Nodes("a", "b"), job))
+	for node := range loader.Objects[corev1.Node](anonymous) {
+		result, err := analyzer.Drain(t.Context(), anonymous, analyzer.DrainOptions{Nodes: []string{node.Name}})
+		if err != nil || len(result.Pods) != 1 || result.Pods[0].Outcome != analyzer.Moved {
+			t.Errorf("got %+v, %v", result, err)
+		}
+		break
 	}
 }

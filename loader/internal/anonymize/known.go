@@ -12,10 +12,11 @@ var (
 	keptWords = strings.Fields(`default kube system public openshift must gather guard`)
 
 	keptNames = setOf(`default-scheduler system-cluster-critical system-node-critical`)
-	keptRoles = setOf(`control-plane controlplane master etcd worker infra`)
+	keptRoles = setOf(`control-plane controlplane master etcd arbiter worker infra`)
 
 	// Anyone may add a condition to a node or a pod.
-	keptConditions = setOf(`Ready MemoryPressure DiskPressure PIDPressure NetworkUnavailable PodResizePending PodResizeInProgress`)
+	keptConditions = setOf(`
+		Ready MemoryPressure DiskPressure PIDPressure NetworkUnavailable PodResizePending PodResizeInProgress DisruptionTarget`)
 
 	keptKeys = setOf(`
 		kubernetes.io/hostname kubernetes.io/os kubernetes.io/arch beta.kubernetes.io/os beta.kubernetes.io/arch
