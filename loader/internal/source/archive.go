@@ -74,7 +74,11 @@ func (w *Walker) readTar(f File, r io.Reader, layers int) {
 		if errors.Is(err, io.EOF) {
 			// An archive ends in blocks of zeros, which the library does not insist on.
 			if err = io.ErrUnexpectedEOF; counted.n-before >= 512 {
-				_, err = io.Copy(io.Discard, io.LimitReader(r, maxTrailer))
+				var next io.Reader
+				if next, err = appendedTar(r); next != nil {
+					counted.reader, archive = next, tar.NewReader(counted)
+					continue
+				}
 			}
 			if err == nil {
 				return
@@ -91,6 +95,23 @@ func (w *Walker) readTar(f File, r io.Reader, layers int) {
 		// A failure comes again with the next header.
 		_, _ = io.Copy(io.Discard, archive)
 	}
+}
+
+// appendedTar reads past a tar's end, and returns the archive that was appended to it, if there is one.
+func appendedTar(r io.Reader) (io.Reader, error) {
+	block := make([]byte, 512)
+	for range maxTrailer / len(block) {
+		n, err := io.ReadAtLeast(r, block, len(block))
+		if isTar(block[:n]) {
+			return io.MultiReader(bytes.NewReader(block[:n]), r), nil
+		}
+		if err != nil {
+			// The reader says again whether this was its end or a failure.
+			_, err = io.Copy(io.Discard, r)
+			return nil, err
+		}
+	}
+	return nil, nil
 }
 
 func (w *Walker) readMember(m File, r io.Reader, size int64, layers int) {

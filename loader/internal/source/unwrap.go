@@ -83,10 +83,7 @@ func decoderFor(head []byte, r io.Reader) (io.ReadCloser, error) {
 		}
 		return decoder.IOReadCloser(), nil
 	case starts("\xfd7zXZ\x00"):
-		if xzWindow(head) > maxWindow {
-			return nil, errWindow
-		}
-		decoder, err := xz.NewReader(r)
+		decoder, err := xz.NewReader(newXZGuard(r))
 		return io.NopCloser(decoder), err
 	case starts("BZh") && len(head) > 4 && (head[4] == '1' || head[4] == 0x17):
 		return io.NopCloser(bzip2.NewReader(r)), nil
@@ -100,22 +97,6 @@ func decoderFor(head []byte, r io.Reader) (io.ReadCloser, error) {
 
 func fromUTF16(r io.Reader, order unicode.Endianness) io.ReadCloser {
 	return io.NopCloser(transform.NewReader(r, unicode.UTF16(order, unicode.UseBOM).NewDecoder()))
-}
-
-// xzWindow returns the dictionary size that an xz stream's first block asks for.
-func xzWindow(head []byte) int64 {
-	const blockAt = 12
-	if len(head) <= blockAt || head[blockAt] == 0 {
-		return 0
-	}
-	// The header ends with the LZMA2 filter and its one property, padding and a checksum.
-	end := min(len(head), blockAt+4*int(head[blockAt]))
-	filter := bytes.LastIndex(head[blockAt:end], []byte{0x21, 0x01})
-	if filter < 0 || blockAt+filter+2 >= len(head) {
-		return 0
-	}
-	code := min(head[blockAt+filter+2], 40)
-	return int64(2|code&1) << (code/2 + 11)
 }
 
 // lineFeeder reads a text whose lines end in a bare carriage return.
