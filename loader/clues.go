@@ -24,8 +24,12 @@ type clues struct {
 }
 
 var (
-	tableHeader     = regexp.MustCompile(`^\s*(NAMESPACE\s+)?NAME\s+[A-Z]`)
-	kubectlFailure  = regexp.MustCompile(`^(?i:error): |^Error from server|^Unable to connect|^The connection to the server|^No resources found|command not found`)
+	tableHeader    = regexp.MustCompile(`^\s*(NAMESPACE\s+)?NAME\s+[A-Z]`)
+	kubectlFailure = regexp.MustCompile(`^(?i:error): |^Error from server|^Unable to connect|^The connection to the server|^No resources found|command not found`)
+	// brokenOff is how kubectl says that a request failed, after it has printed what it got until then.
+	brokenOff = regexp.MustCompile(`^Error from server \((Timeout|ServerTimeout|InternalError|ServiceUnavailable|TooManyRequests|Expired|Gone)\)|` +
+		`^Error from server: |^Unable to connect|^The connection to the server|` +
+		`^error: .*(reading response body|deadline exceeded|timed out|connection (reset|lost|refused)|stream error|EOF|continue parameter|currently unable|must be logged in)`)
 	refusedResource = regexp.MustCompile(`cannot list resource "([a-z]{1,64})"`)
 )
 
@@ -41,6 +45,12 @@ func (c *clues) read(line []byte) {
 	if match := refusedResource.FindSubmatch(line); match != nil && !slices.Contains(c.refused, string(match[1])) {
 		c.refused = append(c.refused, string(match[1]))
 	}
+}
+
+// saysBrokenOff passes over the metrics, which are often unavailable and hold no pod.
+func saysBrokenOff(line []byte) bool {
+	line = bytes.TrimSpace(line[:min(len(line), 1024)])
+	return brokenOff.Match(line) && !bytes.Contains(line, []byte("metrics.k8s.io"))
 }
 
 // skip notes an object that is not kept, whose kind may be unknown.

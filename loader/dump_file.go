@@ -38,6 +38,8 @@ type dumpFile struct {
 	damage error
 	clues  clues
 	pack   pack.Reader
+
+	sawPhase, endsBeforeStatus bool
 }
 
 // errStopFile ends a file at its first damage.
@@ -68,7 +70,7 @@ func (l *loading) read(f source.File) *dumpFile {
 		file.finish(describe.Read(f.Text, l.decoder, file.keepDescribed, file.Damaged))
 	case expected || mayHoldObjects.Match(f.Head):
 		expected = expected || startsAsDump(f.Head)
-		file.readObjects(f.Text)
+		file.readObjects(f.Text, bytes.HasPrefix(bytes.TrimSpace(f.Head), []byte("{")))
 		if !expected && !file.HasObjects() {
 			file.damage, file.File.Damaged = nil, false
 		}
@@ -95,7 +97,7 @@ func isDataName(name string) bool {
 	return strings.Contains(path.Base(name), ".json") || strings.Contains(path.Base(name), ".yaml")
 }
 
-func (f *dumpFile) readObjects(text io.Reader) {
+func (f *dumpFile) readObjects(text io.Reader, isJSON bool) {
 	var implied scan.Type
 	if f.Place.Layout != "" {
 		implied = decode.TypeOf(f.Place.Kind)
@@ -111,11 +113,36 @@ func (f *dumpFile) readObjects(text io.Reader) {
 		f.setDamage(fmt.Errorf("ends inside a line: %w", scan.ErrCutShort))
 		f.DropObjects()
 	}
+	if f.endsBeforeStatus && !isJSON {
+		f.setDamage(fmt.Errorf("its last pod has no status: %w", scan.ErrCutShort))
+		f.DropLastPod()
+	}
 	f.Refused = f.clues.refused
-	// A bundle's empty file only leaves its namespace uncovered.
-	if f.damage == nil && !f.direct && f.Place.Layout == "" && f.Place.Kind != nil && !f.isDump() && f.clues.otherKind == "" && !f.clues.kindless {
+	if f.damage == nil && f.lacksWhatItsNameSays() {
 		f.setDamage(errors.New(f.clues.explain()))
 	}
+}
+
+// lacksWhatItsNameSays reports whether a file that should hold objects has no data at all.
+func (f *dumpFile) lacksWhatItsNameSays() bool {
+	if f.direct || f.Place.Kind == nil || f.isDump() || f.clues.otherKind != "" || f.clues.kindless {
+		return false
+	}
+	// A bundle's empty list file only leaves its namespace uncovered.
+	return f.Place.Role != bundle.List || f.clues.hasText || f.clues.notData != nil
+}
+
+// watchForLostStatus notes a pod that stands alone and lacks the phase that an API server gives every pod.
+// Nothing else shows that YAML with no list around it is cut.
+func (f *dumpFile) watchForLostStatus(record decode.Record, listed bool) {
+	if record.Pod == nil || listed {
+		f.endsBeforeStatus = false
+		return
+	}
+	// People strip the status from all the pods of a dump, but not from one.
+	expected := f.sawPhase || f.Place.Layout == bundle.MustGather
+	f.endsBeforeStatus = expected && record.Pod.Phase == "" && record.Copy.Version != 0
+	f.sawPhase = f.sawPhase || record.Pod.Phase != ""
 }
 
 // lastByte remembers the last byte that was read through it.
@@ -222,8 +249,10 @@ func (f *dumpFile) Keep(record decode.Record, listed bool) error {
 		return err
 	case record.Kind != nil:
 		f.Add(record, listed)
+		f.watchForLostStatus(record, listed)
 	case !own:
 		f.clues.skip(record.Skipped)
+		f.endsBeforeStatus = false
 		return nil
 	case record.Pod == nil:
 		return f.loading.count(0, pack.RoomFor(record))
@@ -236,6 +265,7 @@ func (f *dumpFile) Keep(record decode.Record, listed bool) error {
 
 func (f *dumpFile) EndList(l scan.List) error {
 	f.File.EndList(l)
+	f.endsBeforeStatus = false
 	const roomForList = 1 << 10
 	return f.loading.count(0, roomForList)
 }
@@ -245,6 +275,8 @@ func (f *dumpFile) Stray(line []byte) {
 		f.File.EndList(scan.List{})
 	}
 	f.clues.read(line)
+	// An error above the data is that of an earlier try.
+	f.BrokenOff = f.BrokenOff || f.isDump() && saysBrokenOff(line)
 }
 
 func (f *dumpFile) Damaged(damage *scan.Error) error {

@@ -25,6 +25,7 @@ func TestBadInput(t *testing.T) {
 	for range 8 {
 		nested = gzipped(nested)
 	}
+	const vastXZ = "\xfd7zXZ\x00\x00\x04\xe6\xd6\xb4\x46\x02\x00\x21\x01\x28\x00\x00\x00\x00\x00\x00\x00"
 	other := func(name string) string { return with(node(name), "uid-", "other-") }
 	for name, c := range map[string]struct{ text, want string }{
 		"empty":                   {" \n", "standard input: it is empty; take a dump with: kubectl get -A -o json nodes,"},
@@ -58,7 +59,10 @@ func TestBadInput(t *testing.T) {
 		"no containers":           {list(node("a"), object("v1", "Pod", "x/y")), "no containers"},
 		"nested archives":         {nested, "over the limit of 6 layers"},
 		"a vast zstd window":      {"\x28\xb5\x2f\xfd\x00\xa0\x01\x00\x00", "window is over the limit"},
-		"a vast xz window":        {"\xfd7zXZ\x00\x00\x04\xe6\xd6\xb4\x46\x02\x00\x21\x01\x28\x00\x00\x00\x00\x00\x00\x00", "window is over the limit"},
+		"a vast xz window":        {vastXZ, "window is over the limit"},
+		"a vast xz window, later": {xzipped(whole) + vastXZ, "window is over the limit"},
+		"cut xz":                  {xzipped(whole)[:400], "cut short"},
+		"cut YAML with no list":   {cutBefore(asYAML(node("a"))+"---\n"+asYAML(dns)+"---\n"+asYAML(web), "  nodeName"), "its last pod has no status"},
 		"two kube-systems":        {whole + namespace("kube-system") + with(namespace("kube-system"), "uid-", "other-"), "different clusters"},
 		"nodes made twice":        {whole + list(other("a"), other("b")), "same names but other UIDs"},
 		"masked node names":       {list(node("ip-***HIDDEN***"), other("ip-***HIDDEN***")), "redaction gave several nodes the name"},
@@ -77,11 +81,20 @@ func TestBadFolders(t *testing.T) {
 		files tree
 		want  string
 	}{
-		"nothing":           {tree{"notes.txt": "hello"}, "no dump of a cluster was found"},
-		"only a table":      {tree{"out.txt": "NAME  READY\n"}, "out.txt: this is a table"},
-		"an empty file":     {tree{"nodes.json": nodes, "pods.json": ""}, "pods.json: it is empty"},
-		"a cut file":        {tree{"nodes.json": nodes, "rest": list(web)[:90]}, "rest: ends inside item 1"},
-		"a cut object":      {platformGather.and(tree{nodeFile: cutBefore(asYAML(node("b")), "Gi")}), "b.yaml: ends inside a line"},
+		"nothing":               {tree{"notes.txt": "hello"}, "no dump of a cluster was found"},
+		"only a table":          {tree{"out.txt": "NAME  READY\n"}, "out.txt: this is a table"},
+		"an empty file":         {tree{"nodes.json": nodes, "pods.json": ""}, "pods.json: it is empty"},
+		"a cut file":            {tree{"nodes.json": nodes, "rest": list(web)[:90]}, "rest: ends inside item 1"},
+		"a cut object":          {platformGather.and(tree{nodeFile: cutBefore(asYAML(node("b")), "Gi")}), "b.yaml: ends inside a line"},
+		"an empty object":       {platformGather.and(tree{nodeFile: ""}), "b.yaml: it is empty"},
+		"a pod cut at a line":   {platformGather.and(tree{"mg/image/namespaces/shop/pods/web/web.yaml": cutBefore(asYAML(web), "  nodeName")}), "web.yaml: its last pod has no status"},
+		"zeros for a list":      {platformGather.and(tree{"mg/image/namespaces/shop/policy/poddisruptionbudgets.yaml": "\x00\x00\x00\x00"}), "poddisruptionbudgets.yaml: "},
+		"text for a list":       {tree{"yamls/cluster/v1/nodes.yaml": nodes, "yamls/namespaced/shop/v1/pods.yaml": "lost\n"}, "pods.yaml: this is neither JSON nor YAML"},
+		"another's description": {tree{"one.json": list(node("c"), pod("x/y", "c")), "nodes.txt": smallDescription}, "no node in common"},
+		"another's DaemonSets": {tree{
+			"one.json": list(node("a"), daemon("proxy", "a"), daemon("logs", "a")),
+			"two.json": strings.ReplaceAll(list(daemon("proxy", "b"), daemon("logs", "b")), `"u"`, `"other"`),
+		}, "DaemonSets have the same names but other UIDs"},
 		"another's pods":    {tree{"nodes.json": nodes, "pods.json": list(pod("x/y", "c"))}, "no pod is on any of the nodes, but on c"},
 		"nothing in common": {tree{"one.json": list(smallCluster...), "two.json": list(node("c"), pod("x/y", "c"))}, "dump/one.json and dump/two.json are dumps of different"},
 	} {

@@ -74,6 +74,12 @@ func ownedBy(pod, kind, name string) string {
 	return withMetadata(pod, quoted("'ownerReferences':[{'apiVersion':'apps/v1','kind':'%s','name':'%s','uid':'u','controller':true}]", kind, name))
 }
 
+// daemon is a DaemonSet's pod, which is pinned to its node.
+func daemon(set, nodeName string) string {
+	return with(ownedBy(pod("kube-system/"+set+"-"+nodeName, nodeName), "DaemonSet", set), "'spec':{", `'spec':{'affinity':{'nodeAffinity':
+		{'requiredDuringSchedulingIgnoredDuringExecution':{'nodeSelectorTerms':[{'matchFields':[{'key':'metadata.name','operator':'In','values':['`+nodeName+`']}]}]}}},`)
+}
+
 // kindless drops the apiVersion and the kind.
 func kindless(text string) string {
 	_, rest, _ := strings.Cut(text, `"metadata"`)

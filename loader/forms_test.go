@@ -31,6 +31,13 @@ func around(before, after string) func(string) string {
 	return func(text string) string { return before + text + after }
 }
 
+// xzipped writes several blocks.
+func xzipped(text string) string {
+	return compressed(text, func(w io.Writer) *xz.Writer {
+		return must(xz.WriterConfig{DictCap: 1 << 16, BlockSize: 500}.NewWriter(w))
+	})
+}
+
 func isJSON(text string) bool { return text[0] == '{' }
 
 // savedForms are the ways in which a file reaches us changed, but with the same meaning.
@@ -59,21 +66,25 @@ var savedForms = map[string]func(string) string{
 		}
 		return out.String()
 	},
-	"a prompt":              around("$ kubectl get nodes,pods -A\n", "$ \n"),
-	"a bash prompt":         around("ann@laptop:~/work$ kubectl get nodes,pods -A\n", "ann@laptop:~/work$ "),
-	"a prompt in brackets":  around("[root@bastion ~]# oc get nodes,pods -A\n", "[root@bastion ~]# "),
-	"a PowerShell prompt":   around("PS C:\\Users\\ann> kubectl get nodes,pods -A\n", "PS C:\\Users\\ann> "),
-	"kubectl's warnings":    around("Warning: v1 Endpoints is deprecated: use slices\nW0105 08:00:00.1 7 gcp.go:120] WARNING: old plugin\n", ""),
-	"a comment":             around("# taken on Monday\n", ""),
-	"a Markdown fence":      around("## Cluster\n\nHere is the dump:\n\n```text\n", "```\n\nThanks!\n"),
-	"redaction in a secret": func(text string) string { return strings.ReplaceAll(text, secret, "***HIDDEN***") },
-	"gzip":                  gzipped,
+	"a prompt":                       around("$ kubectl get nodes,pods -A\n", "$ \n"),
+	"a bash prompt":                  around("ann@laptop:~/work$ kubectl get nodes,pods -A\n", "ann@laptop:~/work$ "),
+	"a prompt in brackets":           around("[root@bastion ~]# oc get nodes,pods -A\n", "[root@bastion ~]# "),
+	"a PowerShell prompt":            around("PS C:\\Users\\ann> kubectl get nodes,pods -A\n", "PS C:\\Users\\ann> "),
+	"kubectl's warnings":             around("Warning: v1 Endpoints is deprecated: use slices\nW0105 08:00:00.1 7 gcp.go:120] WARNING: old plugin\n", ""),
+	"a comment":                      around("# taken on Monday\n", ""),
+	"a Markdown fence":               around("## Cluster\n\nHere is the dump:\n\n```text\n", "```\n\nThanks!\n"),
+	"prose like YAML around a fence": around("Cluster: prod\nsee below\n```\n", "```\nNote: taken on Monday\n- ann\n"),
+	"a prompt of any other form":     around("bash-5.1$ kubectl get nodes,pods -A\n", "bash-5.1$ "),
+	"a recorded session":             around("\x1b[?2004h\x1b[32m$\x1b[0m kubectl get nodes,pods -A\n\x1b[?2004l\r", "\x1b[?2004h\x1b[32m$\x1b[0m exit\n"),
+	"an earlier try's error":         around("Unable to connect to the server: i/o timeout\n", ""),
+	"xz in several streams":          func(text string) string { return xzipped(text[:300]) + "\x00\x00\x00\x00" + xzipped(text[300:]) },
+	"a tar appended to another":      func(text string) string { return tree{"notes": "hello"}.tar() + tree{"dump.yaml": text}.tar() },
+	"redaction in a secret":          func(text string) string { return strings.ReplaceAll(text, secret, "***HIDDEN***") },
+	"gzip":                           gzipped,
 	"zstd": func(text string) string {
 		return compressed(text, func(w io.Writer) *zstd.Encoder { return must(zstd.NewWriter(w, zstd.WithEncoderConcurrency(1))) })
 	},
-	"xz": func(text string) string {
-		return compressed(text, func(w io.Writer) *xz.Writer { return must(xz.WriterConfig{DictCap: 1 << 16}.NewWriter(w)) })
-	},
+	"xz": xzipped,
 	"tar from macOS": func(text string) string {
 		return gzipped(tree{"dump.yaml": text, "._dump.yaml": "\x00\x05\x16\x07 apiVersion:"}.tar())
 	},

@@ -36,6 +36,12 @@ var (
 func TestLayouts(t *testing.T) {
 	nodes := func() []string { return slices.Clone(smallCluster[:2]) }
 	noControllers := typedList("v1", "ReplicationController")
+	chosenNamespaces := tree{
+		"nodes.json": typedList("v1", "Node", nodes()...), "default/replication-controllers.json": noControllers,
+		"default/pods.json": typedList("v1", "Pod"), "default/services.json": typedList("v1", "Service", object("v1", "Service", "default/kubernetes")),
+		"kube-system/pods.json": typedList("v1", "Pod", dns), "shop/pods.json": typedList("v1", "Pod", web), "shop/web/logs.txt": pod("x/logged", "a"),
+	}
+	loop := tree{"all.json": list(append(nodes(), usualNamespaces...)...), "pods-default.json": list(), "pods-kube-system.json": list(dns), "pods-shop.json": list(web)}
 	for name, c := range map[string]struct {
 		files   tree
 		layout  string
@@ -49,10 +55,13 @@ func TestLayouts(t *testing.T) {
 			"mg/image/namespaces/shop/core/pods.yaml":        "",
 			"mg/image/namespaces/shop/pods/web/web.yaml":     asYAML(web),
 		})},
-		"cluster-info dump of all": {layout: "cluster-info dump", files: tree{
-			"nodes.json": typedList("v1", "Node", nodes()...), "default/replication-controllers.json": noControllers,
-			"default/pods.json": typedList("v1", "Pod"), "default/services.json": typedList("v1", "Service", object("v1", "Service", "default/kubernetes")),
-			"kube-system/pods.json": typedList("v1", "Pod", dns), "shop/pods.json": typedList("v1", "Pod", web), "shop/web/logs.txt": pod("x/logged", "a"),
+		"cluster-info dump of all":               {layout: "cluster-info dump", files: chosenNamespaces.and(tree{"kube-public/pods.json": typedList("v1", "Pod")})},
+		"cluster-info dump of chosen namespaces": {layout: "cluster-info dump", partial: true, files: chosenNamespaces},
+		"a loop over every namespace":            {layout: "kubectl get", files: loop.and(tree{"pods-kube-public.json": list()})},
+		"a loop that leaves one out":             {layout: "kubectl get", partial: true, files: loop.and(tree{"pdbs-kube-public.json": list()})},
+		"Sonobuoy with an empty file": {layout: "Sonobuoy archive", partial: true, files: tree{
+			"resources/cluster/Nodes.json": array(nodes()...), "resources/ns/shop/Pods.json": array(web), "resources/ns/kube-system/Pods.json": array(dns),
+			"resources/ns/default/Pods.json": "", "resources/ns/kube-public/Secrets.json": "[]",
 		}},
 		"cluster-info dump as a stream": {layout: "cluster-info dump", partial: true, files: tree{
 			"out.txt": typedList("v1", "Node", nodes()...) + noControllers + typedList("v1", "Pod", dns) +
@@ -156,14 +165,19 @@ func TestEvidenceOfMissingPods(t *testing.T) {
 		text, want string
 		missing    int
 	}{
-		"whole":            {text: nodes + list(dns, ownedBy(web, "ReplicaSet", "web-1"), replicas("1"))},
-		"every page":       {text: nodes + firstPage + typedList("v1", "Pod", web)},
-		"no pods":          {text: nodes, want: "no pods at all"},
-		"one namespace":    {text: nodes + list(web), want: "namespace shop, as when -A is forgotten"},
-		"two namespaces":   {text: nodes + list(web) + list(dns), want: "listed for 2 namespaces"},
-		"one page":         {text: nodes + firstPage, want: "continue token"},
-		"a counted page":   {text: nodes + with(firstPage, "'continue'", "'remainingItemCount':40,'continue'"), want: "at least 40 pods", missing: 40},
-		"other namespaces": {text: list(usualNamespaces...) + nodes + list(web), want: "3 namespaces: default, kube-public, kube-system"},
+		"whole":                   {text: nodes + list(dns, ownedBy(web, "ReplicaSet", "web-1"), replicas("1"))},
+		"every page":              {text: nodes + firstPage + typedList("v1", "Pod", web)},
+		"no pods":                 {text: nodes, want: "no pods at all"},
+		"one namespace":           {text: nodes + list(web), want: "namespace shop, as when -A is forgotten"},
+		"two namespaces":          {text: nodes + list(web) + list(dns), want: "listed for 2 namespaces"},
+		"one page":                {text: nodes + firstPage, want: "continue token"},
+		"a counted page":          {text: nodes + with(firstPage, "'continue'", "'remainingItemCount':40,'continue'"), want: "at least 40 pods", missing: 40},
+		"a lost page":             {text: nodes + with(firstPage, "'continue'", "'remainingItemCount':8,'continue'") + typedList("v1", "Pod", web), want: "at least 7 pods", missing: 7},
+		"every counted page":      {text: nodes + with(firstPage, "'continue'", "'remainingItemCount':1,'continue'") + typedList("v1", "Pod", web)},
+		"an error after the list": {text: list(smallCluster...) + "error: unexpected error when reading response body\n", want: "An error from kubectl follows"},
+		"no metrics":              {text: list(smallCluster...) + "Error from server (ServiceUnavailable): unable to handle the request (get pods.metrics.k8s.io)\n"},
+		"two nodes of six":        {text: nodes + list(node("c"), node("d"), node("e"), node("f")) + list(daemon("proxy", "a"), daemon("proxy", "b"), web), want: "All its pods are on a, b,"},
+		"other namespaces":        {text: list(usualNamespaces...) + nodes + list(web), want: "3 namespaces: default, kube-public, kube-system"},
 		"a claim elsewhere": {want: "1 namespace: data", text: nodes + list(web) +
 			object("v1", "PersistentVolume", "disk", "'spec':{'claimRef':{'namespace':'data'}},'status':{'phase':'Bound'}")},
 		"a controller": {text: nodes + list(dns, ownedBy(web, "ReplicaSet", "web-1"), replicas("4")), want: "shop/web-1", missing: 3},
@@ -179,6 +193,45 @@ func TestEvidenceOfMissingPods(t *testing.T) {
 				t.Errorf("got %+v", coverage.Gaps)
 			}
 		})
+	}
+}
+
+func TestABundleThatWasNotAskedForPodsIsPartial(t *testing.T) {
+	files := tree{"resources/cluster/Nodes.json": array(node("a"))}
+	for _, name := range []string{"default", "kube-system", "kube-public"} {
+		files["resources/ns/"+name+"/core_v1_secrets.json"] = "[]"
+	}
+	if s := loadTrees(t, files); !strings.Contains(gap(s, "missing-pods"), "no pods at all") {
+		t.Errorf("got %+v", s.Coverage())
+	}
+}
+
+func TestPickedPodsCompleteABundleOnlyAsFarAsItsOwnEvidenceAgrees(t *testing.T) {
+	picked := tree{"pods": list(web, pod("dev/api", "a"))}
+	if s := loadTrees(t, platformGather, picked); s.Coverage().Partial {
+		t.Errorf("with no evidence: %+v", s.Coverage())
+	}
+	for want, evidence := range map[string]tree{
+		"The bundle counts 40 pods": {"mg/image/network_logs/cluster_scale": "pods amount: 40\n"},
+		"1 namespace: data": {"mg/image/cluster-scoped-resources/core/persistentvolumes/disk.yaml": asYAML(
+			object("v1", "PersistentVolume", "disk", "'spec':{'claimRef':{'namespace':'data'}},'status':{'phase':'Bound'}"))},
+	} {
+		if s := loadTrees(t, platformGather.and(evidence), picked); !strings.Contains(gap(s, "missing-pods"), want) {
+			t.Errorf("want %q, got %+v", want, s.Coverage())
+		}
+	}
+}
+
+func TestPodsThatOnlyAnOlderDumpHasAreNamed(t *testing.T) {
+	older := tree{"monday": list(append(slices.Clone(smallCluster), pod("shop/old", "a"))...)}
+	newer := tree{"friday": list(dns, web, with(pod("shop/new", "a"), "'10'", "'20'"))}
+	if message := gap(loadTrees(t, newer, older), "stale-pods"); !strings.Contains(message, "dump/friday is the newest dump of every namespace, and lacks 1 pod") {
+		t.Errorf("got %q", message)
+	}
+	for name, other := range map[string]tree{"an older dump with no more": {"all": list(smallCluster...)}, "a slice": {"rest": list(node("a"), pod("x/y", "a"), pod("z/y", "a"))}} {
+		if message := gap(loadTrees(t, newer, other), "stale-pods"); message != "" {
+			t.Errorf("with %s: %s", name, message)
+		}
 	}
 }
 
@@ -225,7 +278,8 @@ func TestAKubeletsSummaryGivesUsage(t *testing.T) {
 }
 
 func TestDescription(t *testing.T) {
-	s := loadText(t, smallDescription)
+	// Each file that was joined to another may have had a mark.
+	s := loadText(t, strings.Replace(smallDescription, "\nName:", "\n\ufeffName:", 1))
 	n := slices.Collect(loader.Objects[corev1.Node](s))[0]
 	if !n.Spec.Unschedulable || len(n.Labels) != 2 || n.Labels["zone"] != "east" || n.Status.Allocatable.Cpu().String() != "3900m" ||
 		len(n.Spec.Taints) != 2 || n.Spec.Taints[0].ToString() != "gpu=big:NoSchedule" || n.Status.Conditions[0].Status != corev1.ConditionTrue {

@@ -140,6 +140,7 @@ var gapMessages = map[string]string{
 	"described-pods":       "Only the text of kubectl describe nodes shows some pods. It gives their cpu and memory, but no owners, labels, scheduling rules or volumes.",
 	"damaged-files":        "Only what is whole was read of some damaged files.",
 	"refused-kinds":        "kubectl was not allowed to list some kinds, so the snapshot has none.",
+	"stale-pods":           "Some pods are not in the newest dump of every namespace. They are counted, but may have gone.",
 	"masked-labels":        "The values of regions and of custom node labels were masked, so selectors on them cannot be trusted.",
 	"skipped-manifests":    "Some manifests found beside the dumps were left out, as no part of the cluster.",
 	"nodes-without-status": "No capacity is given for some nodes, so nothing fits there.",

@@ -71,7 +71,7 @@ func Read(r io.Reader, decoder *decode.Decoder, keep func(Node) error, damaged f
 	for ; lines.Scan(); at.Offset += int64(len(lines.Bytes())) + 1 {
 		at.Line++
 		var err error
-		line := lines.Text()
+		line := strings.TrimPrefix(lines.Text(), "\ufeff")
 		if strings.IndexByte(line, '\x1b') >= 0 {
 			line = colour.ReplaceAllString(line, "")
 		}

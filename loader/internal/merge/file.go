@@ -34,6 +34,8 @@ type File struct {
 	LastActive    int64
 	// Damaged is true where some of it could not be read.
 	Damaged bool
+	// BrokenOff is true where kubectl's error follows some of its output.
+	BrokenOff bool
 	// Refused names the resources that kubectl said it could not list.
 	Refused []string
 
@@ -68,9 +70,11 @@ type list struct {
 type span struct {
 	kinds      set[*model.Kind]
 	namespaces set[string]
+	count      int
 }
 
 func (s *span) add(kind *model.Kind, namespace string) {
+	s.count++
 	s.kinds.add(kind)
 	if namespace != "" {
 		s.namespaces.add(namespace)
@@ -111,6 +115,9 @@ func (f *File) EndList(l scan.List) {
 // DropObjects forgets the objects of a file that proved to be cut.
 func (f *File) DropObjects() { f.pods, f.objects, f.singles, f.hasObjects = nil, nil, span{}, false }
 
+// DropLastPod forgets a pod that proved to be cut.
+func (f *File) DropLastPod() { f.pods = f.pods[:max(0, len(f.pods)-1)] }
+
 // HasObjects reports whether the file gave the snapshot anything.
 func (f *File) HasObjects() bool { return f.hasObjects || len(f.Described) > 0 }
 
@@ -122,6 +129,8 @@ func (f *File) IsManifest() bool { return f.hasObjects && !f.fromServer }
 
 // IsFromServer reports whether some object in the file has a resource version or a time.
 func (f *File) IsFromServer() bool { return f.LastActive != 0 }
+
+func (f *File) isWhole() bool { return !f.Damaged && !f.BrokenOff }
 
 func (f *File) has(kind *model.Kind) bool {
 	return f.singles.kinds[kind] || slices.ContainsFunc(f.lists, func(l list) bool { return l.kinds[kind] })

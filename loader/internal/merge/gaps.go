@@ -17,6 +17,7 @@ const (
 	missingNodes     = "missing-nodes"
 	describedPods    = "described-pods"
 	damagedFiles     = "damaged-files"
+	stalePods        = "stale-pods"
 	refusedKinds     = "refused-kinds"
 	maskedLabels     = "masked-labels"
 	skippedManifests = "skipped-manifests"
@@ -64,6 +65,10 @@ func (m *merger) findGaps() {
 	m.findMissingPods(len(damaged) > 0)
 	if len(damaged) > 0 {
 		m.addGap(damagedFiles, fmt.Sprintf("Only what is whole was read of %s: %s.", counted(len(damaged), "damaged file"), someOf(damaged)), m.dumpCommand())
+	}
+	if m.stale.pods > 0 {
+		m.addGap(stalePods, fmt.Sprintf("%s is the newest dump of every namespace, and lacks %s that older files have. They are counted, but may have gone: "+
+			"leave out the older files, or compare them with headroom diff.", m.stale.newest.Name, counted(m.stale.pods, "pod")), "")
 	}
 	if n := m.countPods(model.FromDescription); n > 0 {
 		m.addGap(describedPods, fmt.Sprintf("Only the text of kubectl describe nodes shows %s. It gives their cpu and memory, "+
@@ -129,8 +134,8 @@ func (m *merger) findMissingPods(damaged bool) {
 		if short.matters(m.objectPods) {
 			note(short.pods, "Controllers or budgets count %s more than it holds: %s.", counted(short.pods, "ready pod"), someOf(short.objects))
 		}
-		if node := m.onlyNodeWithPods(); node != "" && pods.everywhere {
-			note(0, "All its pods are on %s, and those of its DaemonSets on no other node.", node)
+		if nodes := m.onlyNodesWithPods(); len(nodes) > 0 && pods.everywhere {
+			note(0, "All its pods are on %s, and those of its DaemonSets on no other node.", someOf(nodes))
 		}
 	}
 	if len(evidence) == 0 {
@@ -182,6 +187,8 @@ func (m *merger) whyUnlisted() string {
 	switch {
 	case pods.continues:
 		return "Its list of pods has a continue token, so it stops at the end of a page."
+	case slices.ContainsFunc(m.files, func(f *File) bool { return f.BrokenOff }):
+		return "An error from kubectl follows its output, which may therefore have stopped early."
 	case m.objectPods == 0:
 		return "It has no pods at all."
 	case m.hasLayout(bundle.MustGather):
@@ -198,18 +205,23 @@ func (m *merger) whyUnlisted() string {
 	return fmt.Sprintf("Its pods were listed for %s, not for the whole cluster.", counted(len(pods.namespaces), "namespace"))
 }
 
-// onlyNodeWithPods recognises the pods of one node, picked with a field selector.
-func (m *merger) onlyNodeWithPods() (node string) {
-	const fewestNodes = 3
-	hasDaemon := false
+// onlyNodesWithPods recognises the pods of a few nodes, picked with a field selector: they are a third of the
+// nodes at most, and each has a DaemonSet's pod.
+func (m *merger) onlyNodesWithPods() []string {
+	if len(m.Objects[model.DaemonSets]) > 0 {
+		return nil
+	}
+	var hosts, withDaemon set[string]
 	for _, pod := range m.Pods {
-		if pod.NodeName == "" || node != "" && pod.NodeName != node {
-			return ""
+		if hosts.add(pod.NodeName); pod.NodeName == "" || 3*len(hosts) > len(m.Objects[model.Nodes]) {
+			return nil
 		}
-		node, hasDaemon = pod.NodeName, hasDaemon || pod.PinnedTo != ""
+		if pod.PinnedTo != "" {
+			withDaemon.add(pod.NodeName)
+		}
 	}
-	if !hasDaemon || len(m.Objects[model.Nodes]) < fewestNodes || len(m.Objects[model.DaemonSets]) > 0 {
-		return ""
+	if len(withDaemon) < len(hosts) {
+		return nil
 	}
-	return node
+	return sorted(hosts)
 }

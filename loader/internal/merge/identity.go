@@ -65,6 +65,9 @@ func checkOneCluster(files []*File) error {
 			}
 		}
 	}
+	if err := cmp.Or(checkDaemonSetsAgree(files), checkDescribedNodes(files, nodes)); err != nil {
+		return err
+	}
 	switch {
 	case sameNodes > 0:
 		return nil
@@ -72,6 +75,68 @@ func checkOneCluster(files []*File) error {
 		return differentClusters(remade[0], remade[1], "their nodes have the same names but other UIDs")
 	}
 	return checkPartsMeet(files)
+}
+
+// checkDaemonSetsAgree fails where the pods of two files name several DaemonSets alike, and give none the same UID.
+// It tells clusters apart whose nodes are named alike, where one file has only pods.
+func checkDaemonSetsAgree(files []*File) error {
+	type name struct{ namespace, name string }
+	if len(files) < 2 {
+		return nil
+	}
+	first := map[name]sighting{}
+	var remade set[name]
+	var pair [2]*File
+	for _, f := range files {
+		for _, c := range f.pods {
+			if c.pod.PinnedTo == "" {
+				continue
+			}
+			owner := metav1.GetControllerOfNoCopy(c.pod.Shared)
+			key := name{c.pod.Shared.Namespace, owner.Name}
+			switch earlier, ok := first[key]; {
+			case !ok:
+				first[key] = sighting{owner.UID, f}
+			case earlier.file == f:
+			case earlier.uid == owner.UID:
+				return nil
+			default:
+				remade.add(key)
+				pair = [2]*File{earlier.file, f}
+			}
+		}
+	}
+	if len(remade) < 2 {
+		return nil
+	}
+	return differentClusters(pair[0], pair[1], "their DaemonSets have the same names but other UIDs")
+}
+
+// checkDescribedNodes fails where nodes are both described and given as objects, and the two have none in common.
+func checkDescribedNodes(files []*File, objects map[string]sighting) error {
+	var described set[string]
+	var description, dump *File
+	for _, f := range files {
+		for _, node := range f.Described {
+			if _, ok := objects[node.Node.Name]; ok {
+				return nil
+			}
+			described.add(node.Node.Name)
+			description = f
+		}
+		if f.has(model.Nodes) {
+			dump = f
+		}
+	}
+	if description == nil || len(objects) == 0 {
+		return nil
+	}
+	for _, f := range files {
+		if slices.ContainsFunc(f.pods, func(c podCopy) bool { return described[c.pod.NodeName] }) {
+			return nil
+		}
+	}
+	return differentClusters(dump, description, "they have no node in common")
 }
 
 // part is a file with both nodes and pods, or else all the files of one folder or bundle.

@@ -35,6 +35,7 @@ type merger struct {
 	reach map[*model.Kind]*reach
 	// objectPods counts the pods that are whole objects.
 	objectPods int
+	stale      staleness
 }
 
 // Merge makes a snapshot. It fails where the inputs are plainly of different clusters.
@@ -47,6 +48,7 @@ func Merge(inputs []Input) (model.Contents, error) {
 		return model.Contents{}, err
 	}
 	m.mergeObjects()
+	m.stale = findStalePods(m.files)
 	m.mergePods()
 	m.addDescribedNodes()
 	if err := m.checkPodsOnNodes(); err != nil {

@@ -1,7 +1,9 @@
 package merge
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -52,6 +54,13 @@ func (m *merger) findReach() {
 		m.reachOfPacks(input)
 	}
 	pods := m.reach[model.Pods]
+	pods.namespaces.addAll(m.namespacesOfEmptyLists())
+	if pods.byDump && m.dumpsMissTheBundle() {
+		for shared := range m.shapes() {
+			pods.namespaces.add(shared.Namespace)
+		}
+		pods.byDump, pods.everywhere = false, len(m.unlistedNamespaces()) == 0
+	}
 	pods.everywhere = pods.everywhere || m.coversEveryNamespace(pods.namespaces)
 
 	m.Held = map[*model.Kind]model.Scope{}
@@ -69,6 +78,58 @@ func (m *merger) findReach() {
 			m.Held[kind] = model.Scope{Namespaces: sorted(r.namespaces)}
 		}
 	}
+}
+
+// namespacesOfEmptyLists reads a loop over namespaces: where pods-shop.json has the pods of shop, the empty list
+// in pods-dev.json is that of dev.
+func (m *merger) namespacesOfEmptyLists() (namespaces set[string]) {
+	const mostPatterns = 16
+	var patterns set[[2]string]
+	var empty []string
+	for _, f := range m.files {
+		if f.Place.Layout != "" || len(f.lists) != 1 || !f.isWhole() || len(f.Refused) > 0 || f.lists[0].Continues {
+			continue
+		}
+		switch l := f.lists[0]; {
+		case l.count == 0 && cmp.Or(l.of, f.Place.Kind, model.Pods) == model.Pods:
+			empty = append(empty, f.Name)
+		case l.kinds[model.Pods] && len(l.namespaces) == 1 && len(patterns) < mostPatterns:
+			namespace := sorted(l.namespaces)[0]
+			if at := strings.LastIndex(f.Name, namespace); at >= 0 {
+				patterns.add([2]string{f.Name[:at], f.Name[at+len(namespace):]})
+			}
+		}
+	}
+	for pattern := range patterns {
+		for _, name := range empty {
+			rest, starts := strings.CutPrefix(name, pattern[0])
+			if namespace, ends := strings.CutSuffix(rest, pattern[1]); starts && ends && namespace != "" {
+				namespaces.add(namespace)
+			}
+		}
+	}
+	return namespaces
+}
+
+// dumpsMissTheBundle reports whether the dumps beside a bundle lack most of the namespaces that it has pods in.
+// Their pods were then picked, and what the bundle says of the others still counts.
+func (m *merger) dumpsMissTheBundle() bool {
+	var bundled, dumped set[string]
+	for _, f := range m.files {
+		if !f.has(model.Pods) {
+			continue
+		}
+		namespaces := &dumped
+		if f.Place.Layout != "" {
+			namespaces = &bundled
+		}
+		namespaces.addAll(f.singles.namespaces)
+		for _, l := range f.lists {
+			namespaces.addAll(l.namespaces)
+		}
+	}
+	missed := slices.DeleteFunc(sorted(bundled), func(name string) bool { return dumped[name] })
+	return 2*len(missed) > len(bundled)
 }
 
 // coversEveryNamespace reports whether lists of these namespaces, one by one, add up to the whole cluster.
@@ -113,7 +174,7 @@ func (m *merger) reachOfBundles(input Input, complete bool) {
 		continues := slices.ContainsFunc(f.lists, func(l list) bool { return l.Continues })
 		r.continues = r.continues || continues
 		switch {
-		case f.Damaged || continues:
+		case f.Damaged || continues, place.Layout.OmitsEmptyLists() && !f.HasLists() && !f.HasObjects():
 			unsure.add(bundle.Place{Kind: place.Kind, Namespace: place.Namespace})
 		case place.Role == bundle.List && (f.HasLists() || f.HasObjects()), place.Role == bundle.Single && standsForItsKind(place):
 			r.add(place.Kind, place.Namespace)
@@ -121,7 +182,7 @@ func (m *merger) reachOfBundles(input Input, complete bool) {
 	}
 	for _, kind := range model.BuiltIn {
 		for _, place := range input.Collected {
-			if place.Layout.OmitsEmptyLists() && kind.Namespaced && (complete || kind == model.Pods || len(m.Objects[kind]) > 0) {
+			if place.Layout.OmitsEmptyLists() && kind.Namespaced && m.wasCollected(kind, complete) {
 				m.reach[kind].add(kind, place.Namespace)
 			}
 		}
@@ -136,6 +197,14 @@ func (m *merger) reachOfBundles(input Input, complete bool) {
 		r.everywhere = r.byDump
 		delete(r.namespaces, place.Namespace)
 	}
+}
+
+// wasCollected tells, of a bundle that writes no empty lists, whether a kind was asked for.
+func (m *merger) wasCollected(kind *model.Kind, complete bool) bool {
+	if kind == model.Pods {
+		return m.objectPods > 0
+	}
+	return complete || len(m.Objects[kind]) > 0
 }
 
 // standsForItsKind reports whether a bundle that has this one object has all its siblings too.
@@ -166,7 +235,7 @@ func (m *merger) reachOfDumps(input Input, complete bool) {
 			if l.of != nil {
 				l.kinds.add(l.of)
 			}
-			if l.Damaged || len(f.Refused) > 0 && len(l.namespaces) == 0 && l.of != nil {
+			if l.Damaged || f.BrokenOff || len(f.Refused) > 0 && len(l.namespaces) == 0 && l.of != nil {
 				continue
 			}
 			if complete && len(f.Refused) == 0 && l.kinds.hasAll(fullDump...) {
@@ -175,7 +244,7 @@ func (m *merger) reachOfDumps(input Input, complete bool) {
 			}
 			lists = append(lists, l)
 		}
-		if !f.Damaged {
+		if f.isWhole() {
 			singles.kinds.addAll(f.singles.kinds)
 			singles.namespaces.addAll(f.singles.namespaces)
 		}
@@ -227,6 +296,18 @@ func joinPages(lists []list) []list {
 			lastPages[key{l.of, l.ResourceVersion}] = i
 		}
 	}
+	held, stated := map[key]int{}, map[key]int{}
+	for _, l := range lists {
+		k := key{l.of, l.ResourceVersion}
+		held[k], stated[k] = held[k]+l.count, max(stated[k], l.count+l.Remaining)
+	}
+	for k, last := range lastPages {
+		// A page in between is lost.
+		if lost := stated[k] - held[k]; lost > 0 {
+			lists[last].Continues, lists[last].Remaining = true, lost
+			delete(lastPages, k)
+		}
+	}
 	for i, l := range lists {
 		if last, ok := lastPages[key{l.of, l.ResourceVersion}]; ok && l.Continues {
 			lists[last].namespaces.addAll(l.namespaces)
@@ -237,11 +318,11 @@ func joinPages(lists []list) []list {
 }
 
 // reachOfClusterInfo judges the typed lists of a cluster-info dump, one for each kind and namespace, and returns
-// the other lists. An empty one does not name its namespace, but only a dump of all has one with no pods
-// beside default and kube-system.
+// the other lists. An empty one does not name its namespace, but only a dump of all has one with nothing in it,
+// as kube-public is, beside default and kube-system.
 func (m *merger) reachOfClusterInfo(lists []list) (others []list) {
 	var dumped span
-	podLists, emptyPodLists, controllerLists := 0, 0, 0
+	podLists, controllerLists := 0, 0
 	for _, l := range lists {
 		if l.of == nil || !l.of.Namespaced || len(l.namespaces) > 1 || l.of == model.Budgets {
 			others = append(others, l)
@@ -253,14 +334,12 @@ func (m *merger) reachOfClusterInfo(lists []list) (others []list) {
 		}
 		if l.of == model.Pods {
 			podLists++
-			if len(l.namespaces) == 0 {
-				emptyPodLists++
-			}
 		}
 		dumped.namespaces.addAll(l.namespaces)
 	}
 	// A namespace's pods come last, so a dump that an error stopped has too few lists of them.
-	whole := podLists >= max(len(everyCluster), controllerLists) && emptyPodLists > 0 && dumped.namespaces.hasAll(metav1.NamespaceDefault, metav1.NamespaceSystem)
+	whole := podLists >= max(len(everyCluster), controllerLists) && podLists > len(dumped.namespaces) &&
+		dumped.namespaces.hasAll(metav1.NamespaceDefault, metav1.NamespaceSystem)
 	for kind := range dumped.kinds {
 		r := m.reach[kind]
 		r.everywhere, r.byDump = r.everywhere || whole, r.byDump || whole

@@ -76,6 +76,8 @@ type stream[T any] struct {
 	head []byte
 	// kindless holds the waiting items of a list that this stream goes on with.
 	kindless [][]byte
+	// fenced is true once a Markdown fence has been seen.
+	fenced bool
 }
 
 const (
@@ -87,7 +89,9 @@ var (
 	// terminalLine matches what a shell, kubectl or Markdown puts around a document.
 	terminalLine = regexp.MustCompile("^(```|~~~|==== |[$%>❯➜] |[$]\\s*$|PS [A-Z/]|[A-Z]:\\\\|\\[[^\\]{\"]+\\] ?[$#]|(\\(\\S+\\) )?[\\w.-]+@[\\w.-]+[: ]|" +
 		`(?i:warning|error): |Error from server|Unable to connect|The connection to the server|No resources found|[IWEF]\d{4} \d\d:)`)
-	jsonRemains = regexp.MustCompile(`^\s*(,|\]|\},|"[^"]*":)`)
+	// terminalCodes are what a recorded session has ahead of a prompt, and of a command's output.
+	terminalCodes = regexp.MustCompile(`^(\x1b\[[0-9;?]*[A-Za-z]\r?)+`)
+	jsonRemains   = regexp.MustCompile(`^\s*(,|\]|\},|"[^"]*":)`)
 )
 
 func (s *stream[T]) documents() error {
@@ -114,6 +118,8 @@ func (s *stream[T]) documents() error {
 			s.advance(len("---"))
 		case bytes.HasPrefix(line, []byte("\ufeff")):
 			s.advance(len("\ufeff"))
+		case first == '\x1b' && terminalCodes.Match(line):
+			s.advance(len(terminalCodes.Find(line)))
 		case bytes.HasPrefix(line, []byte(logsStart)):
 			err = s.skipLogs()
 		case startsYAML(line):
@@ -132,6 +138,7 @@ func (s *stream[T]) documents() error {
 			err = s.giveUp(nil, errStray)
 		default:
 			stray += len(line)
+			s.fenced = s.fenced || isFence(line)
 			s.handler.Stray(line)
 			s.advance(len(line))
 		}

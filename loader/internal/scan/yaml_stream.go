@@ -8,7 +8,15 @@ import (
 	"strings"
 )
 
-var anchor = regexp.MustCompile(`[\s\[{,:]&[\w-]`)
+var (
+	anchor = regexp.MustCompile(`[\s\[{,:]&[\w-]`)
+	// objectKey tells a document, or what is left of one, from the prose around a Markdown fence.
+	objectKey = regexp.MustCompile(`\b(apiVersion|kind|metadata|items|spec)["']?\s*:`)
+)
+
+func isFence(line []byte) bool {
+	return bytes.HasPrefix(line, []byte("```")) || bytes.HasPrefix(line, []byte("~~~"))
+}
 
 // isMarker reports whether a line starts or ends a YAML document.
 func isMarker(line []byte) bool {
@@ -110,6 +118,10 @@ func (m *yamlMapping) endsAt(line []byte) bool {
 		return true
 	}
 	key, _ := splitKey(line)
+	// Once the kind has closed a list, a line with no key can only be a prompt or a remark.
+	if key == "" && slices.Equal(m.seen[max(0, len(m.seen)-2):], []string{"items", "kind"}) {
+		return true
+	}
 	if key != "apiVersion" && key != "kind" && key != "items" {
 		return false
 	}
@@ -155,6 +167,10 @@ func (s *stream[T]) yamlDocument() error {
 	}
 	if isList {
 		return s.endYAMLList(l)
+	}
+	if (s.fenced || isFence(line)) && !objectKey.Match(s.head) {
+		s.handler.Stray(s.head)
+		return nil
 	}
 	return s.keepHead(l.start)
 }
