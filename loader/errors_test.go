@@ -65,6 +65,7 @@ func TestBadInput(t *testing.T) {
 		"cut YAML with no list":   {cutBefore(asYAML(node("a"))+"---\n"+asYAML(dns)+"---\n"+asYAML(web), "  nodeName"), "its last pod has no status"},
 		"two kube-systems":        {whole + namespace("kube-system") + with(namespace("kube-system"), "uid-", "other-"), "different clusters"},
 		"nodes made twice":        {whole + list(other("a"), other("b")), "same names but other UIDs"},
+		"masked pod names":        {list(node("a"), pod("x/***HIDDEN***", "a"), pod("x/***HIDDEN***", "b")), "redaction gave several pods the name"},
 		"masked node names":       {list(node("ip-***HIDDEN***"), other("ip-***HIDDEN***")), "redaction gave several nodes the name"},
 	} {
 		t.Run(name, func(t *testing.T) {

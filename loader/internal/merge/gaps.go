@@ -109,6 +109,9 @@ func (m *merger) findMissingPods(damaged bool) {
 	if damaged {
 		note(0, "A damaged file was read in part.")
 	}
+	if n := m.runningNowhere(); n > 0 {
+		note(0, "The node of %s was taken out of the dump.", counted(n, "running pod"))
+	}
 	if !m.describesEveryNode() && !m.hasPackOfEveryPod() {
 		pods := m.reach[model.Pods]
 		if !pods.everywhere {
@@ -147,6 +150,16 @@ func (m *merger) findMissingPods(damaged bool) {
 		headline = "The snapshot is partial: it lacks at least " + counted(missing, "pod")
 	}
 	m.addGap(missingPods, headline+", so requests are a lower bound and nodes look emptier than they are. "+strings.Join(evidence, " "), m.dumpCommand())
+}
+
+// runningNowhere counts the pods that run but name no node, which no API server stores.
+func (m *merger) runningNowhere() (n int) {
+	for _, pod := range m.Pods {
+		if pod.NodeName == "" && pod.Phase == corev1.PodRunning {
+			n++
+		}
+	}
+	return n
 }
 
 func (m *merger) describesEveryNode() bool {

@@ -234,6 +234,28 @@ func (m *merger) checkPodsOnNodes() error {
 	return differentClusters(nodeFile, podFile, "no pod is on any of the nodes, but on "+someOf(sorted(named)))
 }
 
+// checkMaskedPods fails where redaction gave different pods one name, so that they would count as copies of one.
+func checkMaskedPods(files []*File) error {
+	type name struct{ namespace, name string }
+	first := map[name]*model.Pod{}
+	for _, f := range files {
+		for _, c := range f.pods {
+			key := name{c.pod.Shared.Namespace, c.pod.Name}
+			if !isMasked(key.name) && !isMasked(key.namespace) {
+				continue
+			}
+			earlier, ok := first[key]
+			if !ok {
+				first[key] = c.pod
+			} else if earlier.Created != c.pod.Created || earlier.NodeName != c.pod.NodeName && earlier.NodeName != "" && c.pod.NodeName != "" {
+				return fmt.Errorf("%s: redaction gave several pods the name %.128q, so they cannot be told apart; "+
+					"ask for a dump that replaces each name consistently", f.Name, key.namespace+"/"+key.name)
+			}
+		}
+	}
+	return nil
+}
+
 func isMasked(name string) bool {
-	return strings.Contains(name, "***") || strings.Contains(name, "xxx")
+	return strings.Contains(name, "***") || strings.Contains(name, "xxx") || strings.Contains(name, "REDACTED")
 }

@@ -44,7 +44,7 @@ func Merge(inputs []Input) (model.Contents, error) {
 	for _, input := range inputs {
 		m.files = append(m.files, input.Files...)
 	}
-	if err := checkOneCluster(m.files); err != nil {
+	if err := cmp.Or(checkOneCluster(m.files), checkMaskedPods(m.files)); err != nil {
 		return model.Contents{}, err
 	}
 	m.mergeObjects()
