@@ -32,6 +32,14 @@ type placeStory struct {
 	doubts     []string
 }
 
+func runs130(node *corev1.Node) { node.Status.NodeInfo.KubeletVersion = "v1.30.2" }
+
+// sidecarOnA takes as much cpu on b as on a, where half of it is a sidecar's. The sidecar takes more memory too.
+func sidecarOnA(change func(*corev1.Node)) []f.Part {
+	return partsOf(f.Node("a").With(change), f.Node("b").With(change),
+		f.Pod("meshed").Requests("cpu=1,memory=1Gi").Sidecar("cpu=1,memory=1Gi").On("a"), f.Pod("plain").Requests("cpu=2,memory=1Gi").On("b"))
+}
+
 func runPlaceStories(t *testing.T, stories map[string]placeStory) {
 	t.Helper()
 	for name, story := range stories {
@@ -115,6 +123,16 @@ func TestPlaceFilters(t *testing.T) {
 		"an older version names the taint": {
 			cluster: partsOf(f.Node("a").Taint("gpu", corev1.TaintEffectNoSchedule).With(func(n *corev1.Node) { n.Status.NodeInfo.KubeletVersion = "v1.30.2" })),
 			arrives: partsOf(f.Pod("p")), verdict: Degraded, message: "had untolerated taint {gpu: }",
+		},
+		"an older version counts only the node of a local volume": {
+			cluster: partsOf(f.Node("a").Cordoned().With(runs130), f.Node("b").With(runs130), f.BoundClaim("data", corev1.LabelHostname+"=a")),
+			arrives: partsOf(f.Pod("p").Mounts("data")), verdict: Degraded, message: "0/2 nodes are available: 1 node(s) were unschedulable.",
+		},
+		"a sidecar makes its node less inviting": {
+			cluster: sidecarOnA(func(*corev1.Node) {}), arrives: partsOf(f.Pod("p")), verdict: Safe, placements: map[string]int{"b": 1},
+		},
+		"but not in an older version": {
+			cluster: sidecarOnA(runs130), arrives: partsOf(f.Pod("p")), verdict: Safe, placements: map[string]int{"a": 1},
 		},
 		"a sidecar's port conflicts": {
 			cluster: partsOf(f.Node("a"), f.Pod("proxy").Sidecar("").With(sidecarPort).On("a")), arrives: partsOf(f.Pod("p").HostPort(9100)),

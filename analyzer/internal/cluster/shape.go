@@ -63,9 +63,25 @@ func (c *Cluster) measure(shape *Shape) {
 	shape.Requests[PodSlots] = 1
 	shape.Limits = c.Amounts(podresources.PodLimits(counted, options))
 	shape.ScoredCPU, shape.ScoredMemory = shape.Requests[CPU], shape.Requests[Memory]
-	if lacksRequests(object.Spec.Containers) || lacksRequests(object.Spec.InitContainers) {
+	if c.scoresSidecarsAsInit(object) {
+		shape.ScoredCPU, shape.ScoredMemory = boundScoringRequests(withoutRestarts(counted), options)
+	} else if lacksRequests(object.Spec.Containers) || lacksRequests(object.Spec.InitContainers) {
 		shape.ScoredCPU, shape.ScoredMemory = boundScoringRequests(counted, options)
 	}
+}
+
+// scoresSidecarsAsInit reports whether scoring takes a bound pod's sidecars for plain init containers, as it did before 1.32.
+func (c *Cluster) scoresSidecarsAsInit(pod *corev1.Pod) bool {
+	return !c.Version.Since(32) && slices.ContainsFunc(pod.Spec.InitContainers, func(init corev1.Container) bool { return init.RestartPolicy != nil })
+}
+
+func withoutRestarts(pod *corev1.Pod) *corev1.Pod {
+	plain := *pod
+	plain.Spec.InitContainers = slices.Clone(pod.Spec.InitContainers)
+	for i := range plain.Spec.InitContainers {
+		plain.Spec.InitContainers[i].RestartPolicy = nil
+	}
+	return &plain
 }
 
 func lacksRequests(containers []corev1.Container) bool {
@@ -96,7 +112,7 @@ func boundScoringRequests(pod *corev1.Pod, options podresources.PodResourcesOpti
 // Arriving returns what a pod of this shape asks of the scheduler, which reads only its spec,
 // and the cpu and memory that scoring charges it, which leave out pod-level requests.
 func (c *Cluster) Arriving(shape *Shape) (requests Amounts, scoredCPU, scoredMemory int64) {
-	if sizedByContainers(shape.Object) {
+	if sizedByContainers(shape.Object) && !c.scoresSidecarsAsInit(shape.Object) {
 		return shape.Requests, shape.ScoredCPU, shape.ScoredMemory
 	}
 	requests = c.Amounts(podresources.PodRequests(shape.Object, podresources.PodResourcesOptions{}))

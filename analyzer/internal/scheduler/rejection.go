@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"headroom/analyzer/internal/cluster"
 )
 
@@ -102,8 +104,29 @@ func (p *candidate) reasonText(reason rejection, node *cluster.Node) string {
 const notNamedText = "node(s) didn't satisfy plugin(s) [NodeAffinity]"
 
 // leavesOut reports whether the pod names other nodes only, so that no filter looks at this one.
+// From 1.27 to 1.31 a bound volume that names hosts does the same.
 func (p *candidate) leavesOut(node *cluster.Node) bool {
-	return p.only != nil && p.scheduler.cluster.Version.Since(24) && !slices.Contains(p.only, node.Name)
+	version := p.scheduler.cluster.Version
+	if version.Since(27) && !version.Since(32) && slices.ContainsFunc(p.volumes.bound, func(bound boundClaim) bool {
+		hosts := namedHosts(bound.volume)
+		return len(hosts) > 0 && !slices.Contains(hosts, node.Object.Labels[corev1.LabelHostname])
+	}) {
+		return true
+	}
+	return p.only != nil && version.Since(24) && !slices.Contains(p.only, node.Name)
+}
+
+func namedHosts(volume *corev1.PersistentVolume) (hosts []string) {
+	if affinity := volume.Spec.NodeAffinity; affinity != nil && affinity.Required != nil {
+		for _, term := range affinity.Required.NodeSelectorTerms {
+			for _, requirement := range term.MatchExpressions {
+				if requirement.Key == corev1.LabelHostname && requirement.Operator == corev1.NodeSelectorOpIn {
+					hosts = append(hosts, requirement.Values...)
+				}
+			}
+		}
+	}
+	return hosts
 }
 
 // Message returns what the scheduler would report for a pod that finds no node.
