@@ -25,8 +25,10 @@ import (
 // patience bounds every wait for the control plane. It is generous because it only ends a failed run.
 const patience = 4 * time.Minute
 
+const taintEviction = "taint-eviction-controller"
+
 var (
-	workloadControllers = []string{"deployment", "replicaset", "statefulset", "daemonset", "job", "garbagecollector", "taint-eviction-controller"}
+	workloadControllers = []string{"deployment", "replicaset", "statefulset", "daemonset", "job", "garbagecollector", taintEviction}
 	// bookkeepers create and delete no pod.
 	bookkeepers = []string{"disruption", "resourcequota", "persistentvolume-binder"}
 )
@@ -115,6 +117,12 @@ func (c *controlPlane) componentFlags() (url string, flags []string) {
 func (c *controlPlane) startControllers(controllers []string) {
 	url, flags := c.componentFlags()
 	c.controllerURL = url
+	// An older taint eviction controller finds a node's pods through an index that only the node lifecycle
+	// controller builds. No kubelet reports in, so that one must never give a node up.
+	if c.minor < 34 && slices.Contains(controllers, taintEviction) {
+		controllers = append(controllers, "nodelifecycle")
+		flags = append(flags, "--node-monitor-grace-period=24h", "--node-startup-grace-period=24h")
+	}
 	c.stopControllers = c.start("kube-controller-manager", append(flags, "--kubeconfig="+c.path("kubeconfig"), "--leader-elect=false",
 		"--kube-api-qps=500", "--kube-api-burst=500", "--pvclaimbinder-sync-period=2s",
 		"--controllers="+strings.Join(controllers, ","))...)

@@ -52,8 +52,8 @@ func (g *generator) template(app string) corev1.PodTemplateSpec {
 func (g *generator) container(name string) corev1.Container {
 	container := corev1.Container{Name: name, Image: pick(g, images...)}
 	size := amounts("cpu", pick(g, "50m", "100m", "250m", "0.3", "500m"), "memory", pick(g, "128Mi", "200M", "512Mi", "1e9"))
-	switch {
-	case g.oddly(10):
+	switch asksNothing := g.oddly(10); {
+	case asksNothing:
 	case g.oddly(10):
 		container.Resources.Requests = pick(g, amounts("cpu", "0"), amounts("memory", "700Mi"), amounts("cpu", "608u", "ephemeral-storage", "8Gi"))
 	case g.chance(25):
