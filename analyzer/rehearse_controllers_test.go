@@ -138,6 +138,9 @@ func TestRollingUpdatesHonourTheirLimits(t *testing.T) {
 			cluster: limits("1", "0"), pods: "removed=4 started:a=4", verdict: "safe",
 			runbook: restart + `kubectl patch deploy web -p '{"spec":{"strategy":{"rollingUpdate":{"maxUnavailable":1}}}}'`,
 		},
+		"scaling a stalled one adds old pods too": {
+			cluster: limits("0", "1"), runbook: tooBig + "; kubectl scale deploy web --replicas 5", pods: "started:a=1",
+		},
 		"neither limit": {
 			cluster: limits("1", "0"), runbook: `kubectl patch deploy web -p '{"spec":{"strategy":{"rollingUpdate":{"maxSurge":0}}}}'`, verdict: "refused",
 		},

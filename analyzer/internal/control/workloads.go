@@ -117,6 +117,7 @@ func (p *Plane) Scale(w *cluster.Workload, replicas int) {
 		// The pods that it lacked were never created, and now it tries again.
 		cluster.Set(c, &w.Unseen, 0)
 	}
+	p.scaleInProportion(w, replicas)
 	cluster.Set(c, &w.Replicas, replicas)
 	cluster.Set(c, &p.stateOf(w).steered, true)
 	if template := p.Template(w); w.Current == nil && template != nil {
