@@ -14,6 +14,7 @@ import (
 	"headroom/analyzer/internal/cluster"
 	"headroom/analyzer/internal/control"
 	"headroom/analyzer/internal/kubectl"
+	"headroom/internal/english"
 	"headroom/loader"
 )
 
@@ -137,7 +138,7 @@ func (s *session) applySupporting(manifests []loader.Manifest, namespace string)
 		kinds := slices.Compact(slices.Sorted(slices.Values(skipped)))
 		s.warn(Warning{Code: "skipped-objects", Message: fmt.Sprintf(
 			"Skipped %s of a kind that the scheduler does not read: %s. Any pods that an operator would make for them are not counted.",
-			counted(len(skipped), "object"), strings.Join(kinds, ", "))})
+			english.Plural(len(skipped), "object"), strings.Join(kinds, ", "))})
 	}
 	return workloads, refusedClaims
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"headroom/analyzer/internal/cluster"
+	"headroom/internal/english"
 	"headroom/loader"
 )
 
@@ -156,12 +157,7 @@ func checkNamespaces(c *cluster.Cluster, namespaces []string) error {
 
 // choices lists the first few distinct values, for an error.
 func choices(values []string) string {
-	const most = 12
-	values = slices.Compact(slices.Sorted(slices.Values(values)))
-	if len(values) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(values[:most-2], ", "), len(values)-most+2)
-	}
-	return strings.Join(values, ", ")
+	return english.SomeOf(slices.Compact(slices.Sorted(slices.Values(values))), 12)
 }
 
 func warnOfAbsentNodes(s *session, absent []AbsentNode) {

@@ -8,6 +8,7 @@ import (
 
 	"headroom/analyzer/internal/cluster"
 	"headroom/analyzer/internal/findings"
+	"headroom/internal/english"
 	"headroom/loader"
 )
 
@@ -90,7 +91,7 @@ func diffWarnings(result *DiffResult, older, newer []Warning) []Warning {
 		}
 		warning := Warning{Code: string(cluster.MissingPods), Message: which + " partial."}
 		if len(result.NotCompared) > 0 {
-			warning.Message += " Requests and findings are compared only where both have every pod, which leaves out " + someOf(result.NotCompared) + "."
+			warning.Message += " Requests and findings are compared only where both have every pod, which leaves out " + english.Few(result.NotCompared) + "."
 		}
 		warnings = append(warnings, warning)
 	}
@@ -143,5 +144,5 @@ func (p *comparison) findingChanges(before, after *findings.Report) []Change {
 // changeKind is "Pool" for "pool", and "Label" for "label=KEY".
 func changeKind(by string) string {
 	kind, _, _ := strings.Cut(by, "=")
-	return strings.ToUpper(kind[:1]) + kind[1:]
+	return english.Capitalized(kind)
 }

@@ -1,13 +1,13 @@
 package analyzer
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"headroom/analyzer/internal/cluster"
 	"headroom/analyzer/internal/disruption"
+	"headroom/internal/english"
 )
 
 var verdicts = map[disruption.Severity]Verdict{
@@ -113,7 +113,7 @@ func (s *session) judge(severity disruption.Severity, doubts []doubt) Judgement 
 	for _, code := range slices.Sorted(maps.Keys(subjects)) {
 		if !slices.ContainsFunc(s.warnings, func(w Warning) bool { return w.Code == string(code) }) {
 			warning := doubtWording[code]
-			warning.Code, warning.Message = string(code), strings.Replace(warning.Message, "%s", someOf(subjects[code]), 1)
+			warning.Code, warning.Message = string(code), strings.Replace(warning.Message, "%s", english.Few(subjects[code]), 1)
 			s.warn(warning)
 		}
 	}
@@ -140,14 +140,4 @@ func (s *session) doubtCodes(doubts []cluster.Doubt) []string {
 	}
 	slices.Sort(codes)
 	return slices.Compact(codes)
-}
-
-// someOf names the first few distinct values, in order, and counts the rest.
-func someOf(values []string) string {
-	const shown = 3
-	values = slices.Compact(slices.Sorted(slices.Values(values)))
-	if len(values) <= shown {
-		return strings.Join(values, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(values[:shown], ", "), len(values)-shown)
 }

@@ -11,6 +11,7 @@ import (
 
 	"headroom/analyzer/internal/cluster"
 	"headroom/analyzer/internal/disruption"
+	"headroom/internal/english"
 	"headroom/loader"
 )
 
@@ -160,7 +161,7 @@ func (s *session) warnOfReturns(drained *disruption.Drained) {
 	}
 	if len(pods) > 0 {
 		s.warn(Warning{Code: "lands-on-drained-node", Message: fmt.Sprintf(
-			"A cordon does not keep off the replacement of %s, which lands on a drained node and stops when that is switched off.", someOf(pods))})
+			"A cordon does not keep off the replacement of %s, which lands on a drained node and stops when that is switched off.", english.Few(pods))})
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"headroom/analyzer/internal/disruption"
+	"headroom/internal/english"
 	"headroom/loader"
 )
 
@@ -66,7 +67,7 @@ func drainEachOf(s *session, opts DrainEachOptions) (*DrainEachResult, error) {
 		}
 	}
 	if len(vital) > 0 {
-		s.warn(Warning{Code: "quorum", Message: "The control plane stops, and nothing is rescheduled, while one of these is switched off: " + someOf(vital) + "."})
+		s.warn(Warning{Code: "quorum", Message: "The control plane stops, and nothing is rescheduled, while one of these is switched off: " + english.Few(vital) + "."})
 	}
 	return result, nil
 }

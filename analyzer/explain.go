@@ -13,6 +13,7 @@ import (
 	"headroom/analyzer/internal/control"
 	"headroom/analyzer/internal/disruption"
 	"headroom/analyzer/internal/remedy"
+	"headroom/internal/english"
 	"headroom/loader"
 )
 
@@ -229,9 +230,9 @@ func podNamed(c *cluster.Cluster, reference, namespace string) (*cluster.Pod, er
 	case len(found) == 1:
 		return found[0], nil
 	case len(found) > 1:
-		return nil, fmt.Errorf("several pods are named %q: choose from %s", name, someOf(keys))
+		return nil, fmt.Errorf("several pods are named %q: choose %s", name, english.OneOf(keys, 4))
 	case len(near) > 0:
-		return nil, fmt.Errorf("the snapshot has no pod %q: did you mean %s?", reference, someOf(near))
+		return nil, fmt.Errorf("the snapshot has no pod %q: did you mean %s?", reference, english.OneOf(near, 4))
 	}
 	for _, pod := range c.Pods {
 		if !pod.Gone {

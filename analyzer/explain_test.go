@@ -232,10 +232,10 @@ func TestExplainARunningPod(t *testing.T) {
 func TestExplainRefusesUnknownNames(t *testing.T) {
 	snapshot := f.Load(t, f.Node("a"), f.Pod("web"), f.Pod("web").In("shop"), f.Pod("db-0").In("shop"))
 	for want, opts := range map[string]ExplainOptions{
-		"choose from default/web, shop/web": {Pod: "web"},
-		"did you mean shop/db-0":            {Pod: "default/db-0"},
-		`did you mean "shop/web"`:           {Pod: "shop/wbe"},
-		`no namespace "shp"`:                {Namespace: "shp"},
+		"choose default/web or shop/web": {Pod: "web"},
+		"did you mean shop/db-0":         {Pod: "default/db-0"},
+		`did you mean "shop/web"`:        {Pod: "shop/wbe"},
+		`no namespace "shp"`:             {Namespace: "shp"},
 	} {
 		if _, err := Explain(t.Context(), snapshot, opts); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

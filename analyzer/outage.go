@@ -9,6 +9,7 @@ import (
 
 	"headroom/analyzer/internal/cluster"
 	"headroom/analyzer/internal/disruption"
+	"headroom/internal/english"
 	"headroom/loader"
 )
 
@@ -75,7 +76,7 @@ func (s *session) failTogether(opts OutageOptions) (*OutageResult, error) {
 		return nil, err
 	}
 	if dead := slices.DeleteFunc(slices.Clone(nodes), func(node *cluster.Node) bool { return !node.Dead() }); len(dead) > 0 {
-		s.warn(Warning{Code: "already-down", Message: "Already down, so that a failure changes nothing there: " + someOf(nodeNames(dead)) + "."})
+		s.warn(Warning{Code: "already-down", Message: "Already down, so that a failure changes nothing there: " + english.Few(nodeNames(dead)) + "."})
 	}
 	defer s.cluster.Undo(s.cluster.Mark())
 	result := &OutageResult{Pods: []PodOutcome{}, Before: new(usableCapacity(s))}

@@ -8,6 +8,7 @@ import (
 	"headroom/analyzer/internal/cluster"
 	"headroom/analyzer/internal/control"
 	"headroom/analyzer/internal/disruption"
+	"headroom/internal/english"
 	"headroom/loader"
 )
 
@@ -181,7 +182,7 @@ func (s *session) warnOfUnseenPolicies(arrivals []*arrival) {
 	if len(namespaces) > 0 {
 		s.warn(Warning{
 			Code:    "missing-policies",
-			Message: "The snapshot shows no quotas or limit ranges for " + someOf(namespaces) + ", so none were applied.",
+			Message: "The snapshot shows no quotas or limit ranges for " + english.Few(namespaces) + ", so none were applied.",
 			Remedy:  "kubectl get namespaces,resourcequotas,limitranges -A -o json > policies.json",
 		})
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"headroom/analyzer/internal/cluster"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 )
@@ -54,7 +56,7 @@ func configPoolOf(node *corev1.Node) string {
 }
 
 func zoneOf(node *corev1.Node) string {
-	return cmp.Or(node.Labels[corev1.LabelTopologyZone], node.Labels[corev1.LabelFailureDomainBetaZone], noGroup)
+	return cmp.Or(cluster.Zone(node), noGroup)
 }
 
 // roleOf joins a node's roles with commas, as kubectl does, but gives the control plane one name.

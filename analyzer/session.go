@@ -3,13 +3,13 @@ package analyzer
 import (
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"headroom/analyzer/internal/cluster"
 	"headroom/analyzer/internal/control"
+	"headroom/internal/english"
 	"headroom/loader"
 )
 
@@ -83,7 +83,7 @@ func (s *session) finishWork() {
 	var done []string
 	note := func(count int, noun, what string) {
 		if count > 0 {
-			done = append(done, counted(count, noun)+" "+what)
+			done = append(done, english.Plural(count, noun)+" "+what)
 		}
 	}
 	note(progress.Terminated, "terminating pod", "went")
@@ -95,14 +95,6 @@ func (s *session) finishWork() {
 			Message: "Work in progress was let finish first: " + strings.Join(done, ", ") + ". Pass --as-is to start from the snapshot as it stands.",
 		})
 	}
-}
-
-// counted is "1 pod" or "2 pods".
-func counted(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(count) + " " + noun
 }
 
 func (s *session) warn(warning Warning) {

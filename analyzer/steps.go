@@ -9,6 +9,7 @@ import (
 	"headroom/analyzer/internal/cluster"
 	"headroom/analyzer/internal/disruption"
 	"headroom/analyzer/internal/kubectl"
+	"headroom/internal/english"
 	"headroom/loader"
 )
 
@@ -44,7 +45,7 @@ func parseSteps(options Options) ([]parsedStep, error) {
 		}
 	}
 	if more := len(problems) - mostListed; more > 0 {
-		problems = append(problems[:mostListed], "… and "+counted(more, "more line"))
+		problems = append(problems[:mostListed], "… and "+english.Plural(more, "more line"))
 	}
 	if len(problems) > 0 {
 		return nil, errors.New(strings.Join(problems, "\n") +
@@ -140,7 +141,7 @@ func (s *session) applySteps(steps []parsedStep) {
 	}
 	report := func(code cluster.DoubtCode, names []string, format string) {
 		if len(names) > 0 {
-			s.warn(Warning{Code: string(code), Message: fmt.Sprintf(format, someOf(names)) + advice})
+			s.warn(Warning{Code: string(code), Message: fmt.Sprintf(format, english.Few(names)) + advice})
 		}
 	}
 	report(cluster.FailedSteps, failed, "The answer is about a cluster that is not as intended, because of a step that fails or never ends: %s.")

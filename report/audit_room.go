@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -64,7 +65,7 @@ func ranOut(room *analyzer.PoolRoom) string {
 	words := map[string]string{cpu: "CPU", memory: "memory", podSlots: "pod slots"}
 	var parts []string
 	for _, name := range resourceNames(room.RanOut) {
-		parts = append(parts, words[name]+" on "+plural(room.RanOut[name], "node"))
+		parts = append(parts, words[name]+" on "+english.Plural(room.RanOut[name], "node"))
 	}
 	return strings.Join(parts, ", ")
 }

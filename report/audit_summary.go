@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -20,14 +21,14 @@ func auditHeadline(result *analyzer.AuditResult) (string, render.Tone) {
 		noun  string
 	}{{critical, "critical finding"}, {serious - critical, "warning"}, {len(result.Findings) - serious, "note"}} {
 		if part.count > 0 {
-			counts = append(counts, plural(part.count, part.noun))
+			counts = append(counts, english.Plural(part.count, part.noun))
 		}
 	}
 	switch {
 	case critical > 0:
-		return "Needs action now: " + sentenceList(counts) + ".", render.Bad
+		return "Needs action now: " + english.List(counts) + ".", render.Bad
 	case serious > 0:
-		return "Needs attention: " + sentenceList(counts) + ", but nothing critical" + asFarAsShown(!result.Snapshot.Partial) + ".", render.Caution
+		return "Needs attention: " + english.List(counts) + ", but nothing critical" + asFarAsShown(!result.Snapshot.Partial) + ".", render.Caution
 	}
 	verified := result.Outages.Verified && result.Drains.Verified
 	headline, tone := "No fault found"+asFarAsShown(verified), render.Good
@@ -59,7 +60,7 @@ func auditAnswers(result *analyzer.AuditResult) []render.Fact {
 		if !sweep.Verified {
 			outcome += ", as far as this snapshot shows"
 		}
-		return capitalized(outcome) + "."
+		return english.Capitalized(outcome) + "."
 	}
 	lines := []render.Fact{
 		{Label: "Room", Value: roomLine(result)},
@@ -73,7 +74,7 @@ func auditAnswers(result *analyzer.AuditResult) []render.Fact {
 		}
 	}
 	if stuck > 0 {
-		lines = append(lines, render.Fact{Label: "Waiting", Value: counted(stuck, "pod finds", "pods find") + " no node, and cannot start."})
+		lines = append(lines, render.Fact{Label: "Waiting", Value: english.Counted(stuck, "pod finds", "pods find") + " no node, and cannot start."})
 	}
 	return lines
 }
@@ -94,13 +95,13 @@ func lossOutcome(scenarios []analyzer.Scenario) string {
 		case tried[by]:
 			can = append(can, "any one "+by)
 		default:
-			can = append(can, number(survived[by])+" of "+plural(tried[by], by))
+			can = append(can, english.Number(survived[by])+" of "+english.Plural(tried[by], by))
 		}
 	}
 	if len(can) == 0 {
 		return "no " + cmp.Or(strings.Join(cannot, " or "), "node") + " can be lost without harm"
 	}
-	outcome := sentenceList(can) + " can be lost without harm"
+	outcome := english.List(can) + " can be lost without harm"
 	if len(cannot) > 0 {
 		outcome += ", but not a whole " + cannot[0]
 	}
@@ -121,5 +122,5 @@ func roomLine(result *analyzer.AuditResult) string {
 		return line + "no node is open to an ordinary pod."
 	}
 	return line + fmt.Sprintf("%s%s and %s are free for ordinary pods, on %s of %s.", atMost,
-		quantity(cpu, usable.Resources[cpu].Free), quantity(memory, usable.Resources[memory].Free), number(usable.Nodes), plural(result.Total.Nodes, "node"))
+		quantity(cpu, usable.Resources[cpu].Free), quantity(memory, usable.Resources[memory].Free), english.Number(usable.Nodes), english.Plural(result.Total.Nodes, "node"))
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -33,7 +34,7 @@ func capacityHeadline(result *analyzer.CapacityResult) string {
 		amounts = "at most " + amounts
 	}
 	headline := fmt.Sprintf("%s are free for ordinary pods, on %s of %s%s.",
-		capitalized(amounts), number(usable.Nodes), plural(result.Total.Nodes, "node"), matching(result.Selector))
+		english.Capitalized(amounts), english.Number(usable.Nodes), english.Plural(result.Total.Nodes, "node"), matching(result.Selector))
 
 	var gaps []string
 	for _, name := range []string{cpu, memory} {
@@ -74,13 +75,13 @@ func capacitySummary(result *analyzer.CapacityResult) []string {
 				chosen[name] = *total.NamespaceRequests
 			}
 		}
-		lines = append(lines, "Of that, in "+sentenceList(result.Namespaces)+": "+demandText(chosen)+".")
+		lines = append(lines, "Of that, in "+english.List(result.Namespaces)+": "+demandText(chosen)+".")
 	}
 	if pending := result.Pending; pending.Pods > 0 {
-		lines = append(lines, "Pending: "+counted(pending.Pods, "pod asks", "pods ask")+" for "+demandText(pending.Requests)+".")
+		lines = append(lines, "Pending: "+english.Counted(pending.Pods, "pod asks", "pods ask")+" for "+demandText(pending.Requests)+".")
 	}
 	if listed := result.Total.ListedPods; listed > 0 {
-		lines = append(lines, counted(listed, "pod is", "pods are")+" known only from a listing, which gives cpu alone: "+
+		lines = append(lines, english.Counted(listed, "pod is", "pods are")+" known only from a listing, which gives cpu alone: "+
 			"other requests are lower bounds in the rows that have listed pods.")
 	}
 	return lines
@@ -94,7 +95,7 @@ func demandText(requests map[string]int64) string {
 			amounts = append(amounts, quantity(name, requests[name]))
 		}
 	}
-	return sentenceList(amounts)
+	return english.List(amounts)
 }
 
 // capacitySection is the table of nodes or of groups, with its chart.
@@ -115,7 +116,7 @@ func capacitySection(result *analyzer.CapacityResult) render.Section {
 		section.Charts = nil
 	}
 	if shown := len(section.Tables[0].Rows); result.OmittedRows > 0 {
-		section.Text = []string{fmt.Sprintf("The first %s of %s; the total counts them all.", number(shown), number(shown+result.OmittedRows))}
+		section.Text = []string{fmt.Sprintf("The first %s of %s; the total counts them all.", english.Number(shown), english.Number(shown+result.OmittedRows))}
 	}
 	return section
 }

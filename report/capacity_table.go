@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -75,7 +76,7 @@ func groupingTitle(by string) string {
 	if key, ok := strings.CutPrefix(by, "label="); ok {
 		return key
 	}
-	return capitalized(by)
+	return english.Capitalized(by)
 }
 
 // groupsPods tells the groupings of pods from those of nodes.
@@ -96,7 +97,7 @@ func nodeGroupTable(by string, groups []analyzer.CapacityGroup, view capacityVie
 	}
 	columns = append(columns, accountColumns(groups, view, groupResources)...)
 	columns = append(columns, listedColumn(groups, func(g *row) int { return g.ListedPods })...)
-	table := tableOf(key+"s", capitalized(key)+"s", groups, columns...)
+	table := tableOf(key+"s", english.Capitalized(key)+"s", groups, columns...)
 	if view.total != nil {
 		total := *view.total
 		total.Name = "Total"
@@ -129,7 +130,7 @@ func podGroupTable(by string, groups []analyzer.CapacityGroup, view capacityView
 		}
 	}
 	columns = append(columns, listedColumn(groups, func(g *row) int { return g.ListedPods })...)
-	table := tableOf(by+"s", capitalized(by)+"s", groups, columns...)
+	table := tableOf(by+"s", english.Capitalized(by)+"s", groups, columns...)
 	table.Empty = "No pod is running here."
 	if view.total != nil && len(view.namespaces) == 0 {
 		table.Total = cellsOf(&row{Name: "Total", ListedPods: view.total.ListedPods, Resources: withoutUsage(view.total.Resources)}, columns)
@@ -249,7 +250,7 @@ func (c amountColumns[R]) usage() column[R] {
 }
 
 func (c amountColumns[R]) namespaceRequests(namespaces []string) column[R] {
-	return c.column("namespace_requests", agreeing(len(namespaces), namespaces[0], "chosen"), resourceUnit(c.name),
+	return c.column("namespace_requests", english.Agreeing(len(namespaces), namespaces[0], "chosen"), resourceUnit(c.name),
 		func(a analyzer.Amounts) render.Cell { return optionalCell(a.NamespaceRequests) })
 }
 

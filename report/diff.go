@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -31,7 +32,7 @@ func diffDocument(result *analyzer.DiffResult) *render.Document {
 			continue
 		}
 		key, _, _ := strings.Cut(by, "=")
-		changes := changesOfKind(result, capitalized(key))
+		changes := changesOfKind(result, english.Capitalized(key))
 		section := sectionOf(groupChangeTable(by, changes))
 		if len(changes) > 0 {
 			section.Charts = []render.Chart{requestChangeChart(by, changes)}
@@ -79,7 +80,7 @@ func diffHeadline(result *analyzer.DiffResult) string {
 	nouns := []string{"node", "finding"}
 	// Of the groupings, the finest that changed says most.
 	for _, by := range slices.Backward(result.By) {
-		if noun, _, _ := strings.Cut(by, "="); noun != "node" && len(changesOfKind(result, capitalized(noun))) > 0 {
+		if noun, _, _ := strings.Cut(by, "="); noun != "node" && len(changesOfKind(result, english.Capitalized(noun))) > 0 {
 			nouns = slices.Insert(nouns, 1, noun)
 			break
 		}
@@ -87,13 +88,13 @@ func diffHeadline(result *analyzer.DiffResult) string {
 	var sentences []string
 	for _, noun := range nouns {
 		var counts []string
-		changes := changesOfKind(result, capitalized(noun))
+		changes := changesOfKind(result, english.Capitalized(noun))
 		for _, changeType := range changeTypes {
 			if same := slices.DeleteFunc(slices.Clone(changes), func(c analyzer.Change) bool { return c.Change != changeType }); len(same) > 0 {
-				counts = append(counts, number(len(same))+" "+changeWord(&same[0]))
+				counts = append(counts, english.Number(len(same))+" "+changeWord(&same[0]))
 			}
 		}
-		sentences = append(sentences, capitalized(noun)+"s: "+cmp.Or(strings.Join(counts, ", "), "no change")+".")
+		sentences = append(sentences, english.Capitalized(noun)+"s: "+cmp.Or(strings.Join(counts, ", "), "no change")+".")
 	}
 	return strings.Join(sentences, " ")
 }
@@ -111,7 +112,7 @@ func diffSummary(result *analyzer.DiffResult) []string {
 	}
 	lines = append(lines, "Allocatable: "+movements(result.Before.Allocatable, result.After.Allocatable, cpu, memory)+".", requestMovements(result))
 	if was, is := result.Before.Pending, result.After.Pending; was != is {
-		lines = append(lines, "Pending pods: "+number(was)+" → "+number(is)+".")
+		lines = append(lines, "Pending pods: "+english.Number(was)+" → "+english.Number(is)+".")
 	}
 	return lines
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -79,14 +80,14 @@ func groupChangeTable(by string, changes []analyzer.Change) render.Table {
 			before, after := sidesOf(&c)
 			return before.Pending != after.Pending
 		})))
-		return tableOf(key+"s", capitalized(key)+"s", changes, columns...)
+		return tableOf(key+"s", english.Capitalized(key)+"s", changes, columns...)
 	}
 	columns = append(columns, changeColumns("nodes", "Nodes", render.Count, func(s *analyzer.State) int64 { return int64(s.Nodes) }).differenceIf(true)...)
 	for _, name := range []string{cpu, memory} {
 		columns = append(columns, changeColumns(name+"_allocatable", resourceTitle(name)+" alloc", resourceUnit(name),
 			func(s *analyzer.State) int64 { return s.Allocatable[name] }).differenceIf(true)...)
 	}
-	return tableOf(key+"s", capitalized(key)+"s", changes, append(columns, requestChangeColumns(changes, false)...)...)
+	return tableOf(key+"s", english.Capitalized(key)+"s", changes, append(columns, requestChangeColumns(changes, false)...)...)
 }
 
 // requestChangeColumns cover cpu, memory, pods, and any other resource whose requests moved.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -16,13 +17,13 @@ var flagReasons = map[string]string{
 }
 
 func drainDocument(result *analyzer.DrainResult) *render.Document {
-	nodes := someOf(result.Drained, 3)
+	nodes := english.SomeOf(result.Drained, 3)
 	var doc *render.Document
 	if missing := result.MissingFlags; len(missing) > 0 {
-		doc = judgedDocument("Drain of "+nodes, result.Judgement, "kubectl will not drain "+nodes+" without "+sentenceList(missing))
+		doc = judgedDocument("Drain of "+nodes, result.Judgement, "kubectl will not drain "+nodes+" without "+english.List(missing))
 		doc.Summary = []string{
-			"With " + agreeing(len(missing), "that flag", "those flags") + " the verdict is " + string(result.VerdictWithFlags) + ": " +
-				drainOutcome(result) + ". The rest of this report assumes " + agreeing(len(missing), "it.", "them."),
+			"With " + english.Agreeing(len(missing), "that flag", "those flags") + " the verdict is " + string(result.VerdictWithFlags) + ": " +
+				drainOutcome(result) + ". The rest of this report assumes " + english.Agreeing(len(missing), "it.", "them."),
 		}
 	} else {
 		doc = judgedDocument("Drain of "+nodes, result.Judgement, drainOutcome(result))
@@ -57,13 +58,13 @@ func givenFlags(result *analyzer.DrainResult) string {
 	if len(result.MissingFlags) > 0 {
 		needs = "kubectl also needs "
 	}
-	return needs + sentenceList(given) + ", which " + agreeing(len(given), "was", "were") + " given."
+	return needs + english.List(given) + ", which " + english.Agreeing(len(given), "was", "were") + " given."
 }
 
 // drainOutcome is what happens once kubectl has the flags that it needs.
 func drainOutcome(result *analyzer.DrainResult) string {
-	nodes := someOf(result.Drained, 3)
-	outcome := nodes + agreeing(len(result.Drained), " drains", " drain")
+	nodes := english.SomeOf(result.Drained, 3)
+	outcome := nodes + english.Agreeing(len(result.Drained), " drains", " drain")
 	if result.VerdictWithFlags == analyzer.Blocked {
 		outcome = "the drain of " + nodes + " never finishes"
 	}
@@ -75,7 +76,7 @@ func drainOutcome(result *analyzer.DrainResult) string {
 		}
 	}
 	if down > 0 {
-		outcome += ", which leaves " + plural(down, "workload") + " down"
+		outcome += ", which leaves " + english.Plural(down, "workload") + " down"
 	}
 	return outcome
 }
@@ -98,7 +99,7 @@ func drainObstacles(result *analyzer.DrainResult) []string {
 	pods := slices.Concat(result.Pods, result.OtherPods)
 	return naming(append(lists,
 		namedList{"Never evicted", podsWhere(pods, func(p *analyzer.PodOutcome) bool { return p.Outcome == analyzer.NeverEvicted })},
-		namedList{agreeing(len(budgets), "The disruption budget", "The disruption budgets") + " in the way", budgets},
+		namedList{english.Agreeing(len(budgets), "The disruption budget", "The disruption budgets") + " in the way", budgets},
 		namedList{"No node for the replacement of", podsWhere(pods, func(p *analyzer.PodOutcome) bool {
 			return p.Outcome == analyzer.Pending && !p.Pinned
 		})},

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -43,10 +44,10 @@ func drainEachTable(scenarios []analyzer.Scenario, why bool) render.Table {
 func drainEachOutcome(scenarios []analyzer.Scenario, noun string) string {
 	switch free := len(scenariosWhere(scenarios, withVerdict(analyzer.Safe, analyzer.Reduced))); {
 	case free == len(scenarios) && free > 1:
-		return "any one of the " + plural(free, noun) + " can be drained"
+		return "any one of the " + english.Plural(free, noun) + " can be drained"
 	case free == 0:
 		return "no " + noun + " can be drained without harm"
 	default:
-		return number(free) + " of " + plural(len(scenarios), noun) + " can be drained without harm"
+		return english.Number(free) + " of " + english.Plural(len(scenarios), noun) + " can be drained without harm"
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -59,8 +60,8 @@ func explainDocument(result *analyzer.ExplainResult) *render.Document {
 		doc.Summary = append(doc.Summary, "A pod that fits and is still Pending has yet to be retried, or its scheduler is down or has rules that a snapshot does not show.")
 	}
 	if n := len(result.Starting); n > 0 {
-		doc.Summary = append(doc.Summary, counted(n, "pod is Pending on its node", "pods are Pending on their nodes")+
-			", for an image, a volume or an init container rather than the scheduler: "+someOf(result.Starting, 3)+".")
+		doc.Summary = append(doc.Summary, english.Counted(n, "pod is Pending on its node", "pods are Pending on their nodes")+
+			", for an image, a volume or an init container rather than the scheduler: "+english.SomeOf(result.Starting, 3)+".")
 	}
 	return doc
 }
@@ -99,10 +100,10 @@ func explainHeadline(result *analyzer.ExplainResult, groups []pendingGroup) (str
 		} else if n == len(result.Pods) {
 			clauses = append(clauses, "all "+c.many)
 		} else if n > 0 {
-			clauses = append(clauses, counted(n, c.one, c.many))
+			clauses = append(clauses, english.Counted(n, c.one, c.many))
 		}
 	}
-	return plural(len(result.Pods), "pod") + " wait for a node: " + sentenceList(clauses) + ".", tone
+	return english.Plural(len(result.Pods), "pod") + " wait for a node: " + english.List(clauses) + ".", tone
 }
 
 // why is the heart of the matter, in a clause.
@@ -113,7 +114,7 @@ func (g *pendingGroup) why() string {
 	case g.State == analyzer.FitsNow:
 		return "it would fit now, on " + g.Node
 	case g.State == analyzer.FitsSoon && len(g.Victims) > 0:
-		return "it gets " + g.Node + " by preempting " + someOf(g.Victims, 3)
+		return "it gets " + g.Node + " by preempting " + english.SomeOf(g.Victims, 3)
 	case g.State == analyzer.FitsSoon:
 		return "it gets " + g.Node + " once work in progress has finished"
 	case g.State == analyzer.Superseded:
@@ -142,7 +143,7 @@ func explainSections(groups []pendingGroup) []render.Section {
 	}
 	if len(stuck) > mostTold {
 		sections = append(sections, render.Section{Text: []string{
-			"That is the first " + number(mostTold) + " of " + number(len(stuck)) + ". For another, run explain with --pod NAMESPACE/NAME, or use -o wide.",
+			"That is the first " + english.Number(mostTold) + " of " + english.Number(len(stuck)) + ". For another, run explain with --pod NAMESPACE/NAME, or use -o wide.",
 		}})
 	}
 	nodes, containers, fixes, causes := failureTable(groups), containerTable(groups), fixTable(stuck), causeTable(stuck)
@@ -153,7 +154,7 @@ func explainSections(groups []pendingGroup) []render.Section {
 func stuckSections(g *pendingGroup) []render.Section {
 	about := render.Section{Title: g.name(), Text: []string{"The scheduler says: " + g.Message}}
 	if g.pods > 1 {
-		about.Title += ": " + g.Name + " and " + number(g.pods-1) + " more"
+		about.Title += ": " + g.Name + " and " + english.Number(g.pods-1) + " more"
 	}
 	if g.Note != "" {
 		about.Text = append(about.Text, g.Note)
@@ -185,12 +186,12 @@ func stuckSections(g *pendingGroup) []render.Section {
 func fixEffect(fix *analyzer.Fix, stuck int) string {
 	effect := "It then runs on " + cmp.Or(fix.Node, "the new node")
 	if stuck > 1 && fix.Starts >= stuck {
-		effect = "All " + number(stuck) + " then run"
+		effect = "All " + english.Number(stuck) + " then run"
 	} else if stuck > 1 {
-		effect = number(fix.Starts) + " of " + number(stuck) + " then " + agreeing(fix.Starts, "runs", "run")
+		effect = english.Number(fix.Starts) + " of " + english.Number(stuck) + " then " + english.Agreeing(fix.Starts, "runs", "run")
 	}
 	if fix.Preempts > 0 {
-		effect += ", by preempting " + plural(fix.Preempts, "pod")
+		effect += ", by preempting " + english.Plural(fix.Preempts, "pod")
 	}
 	return effect
 }
@@ -217,9 +218,9 @@ func causeReach(cause *analyzer.Cause) string {
 	case cause.Nodes == 1:
 		return ""
 	case cause.Shortfall != nil:
-		return " (" + plural(cause.Nodes, "node") + " have too little)"
+		return " (" + english.Plural(cause.Nodes, "node") + " have too little)"
 	}
-	return " (that rule stops " + plural(cause.Nodes, "node") + ")"
+	return " (that rule stops " + english.Plural(cause.Nodes, "node") + ")"
 }
 
 func resourceAmount(name string, amount int64) string {
@@ -252,7 +253,7 @@ func scheduledDocument(pod *analyzer.PodExplanation) *render.Document {
 	}
 	doc := &render.Document{Title: name, Headline: name + " is on " + pod.Node + ", and fits on no other node.", MainTable: "nodes"}
 	if others > 0 {
-		doc.Headline = name + " is on " + pod.Node + ", and would also fit on " + someOf(elsewhere, namedInSentence) + "."
+		doc.Headline = name + " is on " + pod.Node + ", and would also fit on " + english.SomeOf(elsewhere, namedInSentence) + "."
 	}
 	if pod.Node == "" {
 		doc.Headline = name + " has no node, and no longer waits for one."
@@ -263,7 +264,7 @@ func scheduledDocument(pod *analyzer.PodExplanation) *render.Document {
 			requests = append(requests, resourceAmount(resource, pod.Requests[resource]))
 		}
 	}
-	doc.Summary = []string{"It requests " + cmp.Or(sentenceList(requests), "nothing") + "."}
+	doc.Summary = []string{"It requests " + cmp.Or(english.List(requests), "nothing") + "."}
 	if pod.Note != "" {
 		doc.Summary = append(doc.Summary, pod.Note)
 	}

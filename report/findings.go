@@ -2,6 +2,7 @@ package report
 
 import (
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -17,7 +18,7 @@ func prioritySection(result *analyzer.AuditResult) render.Section {
 		worst := &result.Findings[priority.First]
 		lead := priority.Action + " (" + string(priority.Severity)
 		if priority.Findings > 1 {
-			lead += ", " + plural(priority.Findings, "finding")
+			lead += ", " + english.Plural(priority.Findings, "finding")
 		}
 		section.ItemHeadings = append(section.ItemHeadings, lead+").")
 		section.List = append(section.List, worst.Object+": "+worst.Message)

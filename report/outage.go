@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -17,7 +18,7 @@ func outageDocument(result *analyzer.OutageResult) *render.Document {
 	scenarios := result.Scenarios
 	outcome := survivalOutcome(scenarios)
 	if vital := scenariosWhere(scenarios, func(s *analyzer.Scenario) bool { return s.QuorumLost }); len(vital) > 0 {
-		without := strings.Replace(someOf(vital, 3), " and ", " or ", 1)
+		without := english.OneOf(vital, 3)
 		outcome = "without " + without + ", the control plane loses its quorum and nothing is rescheduled. In all, " + outcome
 	}
 	doc := judgedDocument("Outages", result.Judgement, outcome)
@@ -30,7 +31,7 @@ func outageDocument(result *analyzer.OutageResult) *render.Document {
 		doc.Summary = append(doc.Summary, "To survive is to get every pod back, but for replicas that wait for their node while another runs.")
 	}
 	if down := downForAWhile(scenarios); len(down) > 0 {
-		doc.Summary = append(doc.Summary, "One failure can take down every replica of these, until they are replaced: "+someOf(down, 4)+".")
+		doc.Summary = append(doc.Summary, "One failure can take down every replica of these, until they are replaced: "+english.SomeOf(down, 4)+".")
 	}
 	if slices.ContainsFunc(scenarios, func(s analyzer.Scenario) bool { return s.Moved > 0 }) {
 		doc.Summary = append(doc.Summary, replacementDelay)
@@ -95,9 +96,9 @@ func someOfAll(names []string, all int, noun string) string {
 	case all == 1:
 		return noun + " " + names[0]
 	case len(names) == all:
-		return "any of the " + plural(all, noun)
+		return "any of the " + english.Plural(all, noun)
 	}
-	return number(len(names)) + " of " + plural(all, noun) + " (" + someOf(names, 3) + ")"
+	return english.Number(len(names)) + " of " + english.Plural(all, noun) + " (" + english.SomeOf(names, 3) + ")"
 }
 
 func outageTable(scenarios []analyzer.Scenario) render.Table {
@@ -120,20 +121,20 @@ func outageTable(scenarios []analyzer.Scenario) render.Table {
 
 func chosenOutageDocument(result *analyzer.OutageResult) *render.Document {
 	scenario := &result.Scenarios[0]
-	nodes := someOf(scenario.Nodes, 3)
+	nodes := english.SomeOf(scenario.Nodes, 3)
 	outcome := "without " + nodes + ", " + cmp.Or(fateCounts(result.Pods), "no pod has to move")
 	if scenario.QuorumLost {
 		outcome = "without " + nodes + " the control plane loses its quorum, and nothing is rescheduled"
 	}
 	if scenario.StayDown > 0 {
-		outcome += ", which leaves " + plural(scenario.StayDown, "workload") + " down"
+		outcome += ", which leaves " + english.Plural(scenario.StayDown, "workload") + " down"
 	}
 	doc := judgedDocument("Outage of "+nodes, result.Judgement, outcome)
 	if freed := podsWhere(result.Pods, func(p *analyzer.PodOutcome) bool {
 		return p.OnceDeleted != nil && p.OnceDeleted.Outcome == analyzer.Moved
 	}); len(freed) > 0 {
-		doc.Summary = append(doc.Summary, "Once the failed "+agreeing(len(scenario.Nodes), "node is", "nodes are")+" deleted, "+
-			counted(len(freed), "more pod moves", "more pods move")+", and the verdict is "+string(scenario.VerdictOnceDeleted)+".")
+		doc.Summary = append(doc.Summary, "Once the failed "+english.Agreeing(len(scenario.Nodes), "node is", "nodes are")+" deleted, "+
+			english.Counted(len(freed), "more pod moves", "more pods move")+", and the verdict is "+string(scenario.VerdictOnceDeleted)+".")
 	}
 	if scenario.Moved > 0 {
 		doc.Summary = append(doc.Summary, replacementDelay)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -63,12 +64,12 @@ func fateCounts(pods []analyzer.PodOutcome) string {
 		switch {
 		case n == 0 || f.tone == render.Neutral:
 		case len(counts) == 0:
-			counts = append(counts, plural(n, "pod")+" "+agreeing(n, f.one, f.many))
+			counts = append(counts, english.Plural(n, "pod")+" "+english.Agreeing(n, f.one, f.many))
 		default:
-			counts = append(counts, counted(n, f.one, f.many))
+			counts = append(counts, english.Counted(n, f.one, f.many))
 		}
 	}
-	return sentenceList(counts)
+	return english.List(counts)
 }
 
 // outcomeTable has a row for each pod, worst first.
@@ -100,7 +101,7 @@ func outcomeNote(pod *analyzer.PodOutcome) string {
 		notes = append(notes, "waits its turn under budget "+pod.WaitsFor)
 	}
 	if len(pod.LosesData) > 0 {
-		notes = append(notes, "loses emptyDir "+someOf(pod.LosesData, 3))
+		notes = append(notes, "loses emptyDir "+english.SomeOf(pod.LosesData, 3))
 	}
 	// A replacement that its own rules confine fares the same whether or not a failed node is deleted.
 	confined := pod.OnceDeleted != nil && pod.OnceDeleted.Pinned && strings.HasPrefix(pod.Message, "0/")
@@ -150,7 +151,7 @@ func naming(lists []namedList) []string {
 	var sentences []string
 	for _, list := range lists {
 		if len(list.names) > 0 {
-			sentences = append(sentences, list.lead+": "+someOf(list.names, namedInSentence)+".")
+			sentences = append(sentences, list.lead+": "+english.SomeOf(list.names, namedInSentence)+".")
 		}
 	}
 	return sentences

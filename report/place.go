@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -50,31 +51,31 @@ func placeOutcome(result *analyzer.PlaceResult) string {
 	}
 	of := ""
 	if len(result.Workloads) > 1 {
-		of = " of " + plural(len(result.Workloads), "workload")
+		of = " of " + english.Plural(len(result.Workloads), "workload")
 	}
 	var outcome string
 	switch {
 	case len(refused) > 0 && placed > 0 && of == "":
-		return "after " + plural(placed, "replica") + ", the API server would refuse pods of " + refused[0]
+		return "after " + english.Plural(placed, "replica") + ", the API server would refuse pods of " + refused[0]
 	case len(refused) > 0:
-		return "the API server would refuse pods of " + someOf(refused, namedInSentence)
+		return "the API server would refuse pods of " + english.SomeOf(refused, namedInSentence)
 	case replicas == 0 && placed == 0:
 		return "no pod would be created"
 	case placed == 0:
 		return "no replica" + of + " fits"
 	case result.Max && of == "":
-		return "there is room for " + plural(placed, "replica")
+		return "there is room for " + english.Plural(placed, "replica")
 	case result.Max:
 		return "the table gives the most replicas that fit, for each" + of
 	case placed < replicas:
-		outcome = "only " + number(placed) + " of " + plural(replicas, "replica") + agreeing(placed, " fits", " fit")
+		outcome = "only " + english.Number(placed) + " of " + english.Plural(replicas, "replica") + english.Agreeing(placed, " fits", " fit")
 	case placed == 1:
 		outcome = "the replica fits"
 	default:
-		outcome = "all " + plural(placed, "replica") + of + " fit"
+		outcome = "all " + english.Plural(placed, "replica") + of + " fit"
 	}
 	if len(result.Preempted) > 0 {
-		outcome += ", by preempting " + plural(len(result.Preempted), "pod")
+		outcome += ", by preempting " + english.Plural(len(result.Preempted), "pod")
 	}
 	return outcome
 }

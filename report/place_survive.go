@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -21,9 +22,9 @@ func survivalClause(result *analyzer.PlaceResult) string {
 		for i, loss := range survival.Losses {
 			names[i] = loss.Name
 		}
-		return ", but " + agreeing(placed, "it does not survive", "not all survive") + " the loss of " + someOfAll(names, survival.Tried, survival.By)
+		return ", but " + english.Agreeing(placed, "it does not survive", "not all survive") + " the loss of " + someOfAll(names, survival.Tried, survival.By)
 	}
-	clause := ", and " + agreeing(placed, "it survives", "they survive") + " the loss of any one " + survival.By
+	clause := ", and " + english.Agreeing(placed, "it survives", "they survive") + " the loss of any one " + survival.By
 	if survival.Reduced > 0 {
 		clause += ", though some then wait for it to return"
 	}
@@ -35,9 +36,9 @@ func lossTable(survival *analyzer.Survival) render.Table {
 	rows := slices.Clone(survival.Losses)
 	slices.SortStableFunc(rows, func(a, b row) int { return b.Pods - a.Pods })
 	return tableOf("losses", "Losses that they do not survive", rows,
-		textColumn("name", capitalized(survival.By), func(l *row) string { return l.Name }),
+		textColumn("name", english.Capitalized(survival.By), func(l *row) string { return l.Name }),
 		countColumn("pods", "Pods stranded", func(l *row) int { return l.Pods }),
-		proseColumn("workloads", "Of", func(l *row) string { return someOf(l.Workloads, namedInSentence) }),
+		proseColumn("workloads", "Of", func(l *row) string { return english.SomeOf(l.Workloads, namedInSentence) }),
 		proseColumn("message", "Why", func(l *row) string { return l.Message }),
 	)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -26,15 +27,15 @@ func cpuAndMemory(amounts map[string]int64) string {
 func stepName(step *analyzer.PlanStep) string {
 	switch step.Action {
 	case analyzer.UpgradeWave:
-		return "wave " + number(step.Wave)
+		return "wave " + english.Number(step.Wave)
 	case analyzer.DrainNode:
-		return "the drain of " + sentenceList(step.Nodes)
+		return "the drain of " + english.List(step.Nodes)
 	case analyzer.DeleteNodes:
 		return "the deletion"
 	case analyzer.ApplyManifests:
 		return "applying the manifests"
 	}
-	return "adding " + someOf(step.Nodes, 2)
+	return "adding " + english.SomeOf(step.Nodes, 2)
 }
 
 // stepCautions says what may go otherwise on the real cluster.
@@ -44,7 +45,7 @@ func stepCautions(step *analyzer.PlanStep) []string {
 		cautions = append(cautions, "is tight: in another order, or with other tie-breaks, "+strings.TrimSuffix(step.TightBecause, ".")+".")
 	}
 	if len(step.AtRisk) > 0 {
-		cautions = append(cautions, "may, with other tie-breaks, hold every ready replica of "+someOf(step.AtRisk, namedInSentence)+
+		cautions = append(cautions, "may, with other tie-breaks, hold every ready replica of "+english.SomeOf(step.AtRisk, namedInSentence)+
 			": check first, or add a disruption budget.")
 	}
 	return cautions
@@ -54,7 +55,7 @@ func cautionSection(plan *analyzer.Plan) render.Section {
 	section := render.Section{Title: "Steps to watch", Summary: true}
 	for i := range plan.Steps {
 		for _, caution := range stepCautions(&plan.Steps[i]) {
-			section.List = append(section.List, capitalized(stepName(&plan.Steps[i]))+" "+caution)
+			section.List = append(section.List, english.Capitalized(stepName(&plan.Steps[i]))+" "+caution)
 		}
 	}
 	return section
@@ -71,7 +72,7 @@ func tightLine(plan *analyzer.Plan) []string {
 	if tight == 0 {
 		return nil
 	}
-	return []string{counted(tight, "step is tight: it holds", "steps are tight: they hold") + " here, but not in every order that the real cluster may choose."}
+	return []string{english.Counted(tight, "step is tight: it holds", "steps are tight: they hold") + " here, but not in every order that the real cluster may choose."}
 }
 
 func costSection(plan *analyzer.Plan) render.Section {
@@ -111,18 +112,18 @@ func movesLine(plan *analyzer.Plan) []string {
 	if len(plan.Pods) == 0 {
 		return nil
 	}
-	line := counted(len(plan.Pods), "pod is", "pods are") + " evicted"
+	line := english.Counted(len(plan.Pods), "pod is", "pods are") + " evicted"
 	if most := plan.Pods[0].Moves; most > 1 {
 		again := len(plan.Pods)
 		if once := slices.IndexFunc(plan.Pods, func(p analyzer.PodMoves) bool { return p.Moves == 1 }); once >= 0 {
 			again = once
 		}
-		line += fmt.Sprintf(", %s of them more than once and none more than %s times", number(again), number(most))
+		line += fmt.Sprintf(", %s of them more than once and none more than %s times", english.Number(again), english.Number(most))
 	} else {
-		line += agreeing(len(plan.Pods), ", once", ", each once")
+		line += english.Agreeing(len(plan.Pods), ", once", ", each once")
 	}
 	if len(plan.NeededFlags) > 0 {
-		line += ". The drains need " + sentenceList(plan.NeededFlags)
+		line += ". The drains need " + english.List(plan.NeededFlags)
 	}
 	return []string{line + "."}
 }
@@ -200,7 +201,7 @@ func heldNames(nodes []analyzer.HeldNode) []string {
 func unsurvivedTable(by string, losses []analyzer.UnsurvivedLoss) render.Table {
 	type row = analyzer.UnsurvivedLoss
 	return tableOf("unsurvived", "Losses that are not survived", losses,
-		textColumn("name", capitalized(cmp.Or(by, "node")), func(l *row) string { return l.Name }),
+		textColumn("name", english.Capitalized(cmp.Or(by, "node")), func(l *row) string { return l.Name }),
 		countColumn("pods", "Pods", func(l *row) int { return l.Pods }),
 		proseColumn("message", "For example", func(l *row) string { return l.Message }),
 	)

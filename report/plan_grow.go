@@ -5,13 +5,14 @@ import (
 	"strings"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
 func growDocument(result *analyzer.GrowPlan) *render.Document {
 	doc := judgedDocument("Growth plan", result.Judgement, growOutcome(result))
 	if added := addedCount(result.Add); added > 0 {
-		doc.Summary = []string{boundLine(added, result.Bound, "adds", "fewer than "+plural(result.Bound.Count, "node"))}
+		doc.Summary = []string{boundLine(added, result.Bound, "adds", "fewer than "+english.Plural(result.Bound.Count, "node"))}
 	}
 	if len(result.Steps) > 0 {
 		doc.Summary = slices.Concat(doc.Summary, []string{roomAfterwards(&result.Header, result.Before, result.After)}, tightLine(&result.Plan))
@@ -37,7 +38,7 @@ func growDocument(result *analyzer.GrowPlan) *render.Document {
 func growOutcome(result *analyzer.GrowPlan) string {
 	var gains, misses []string
 	if result.Started > 0 {
-		gains = append(gains, counted(result.Started, "more pod runs", "more pods run"))
+		gains = append(gains, english.Counted(result.Started, "more pod runs", "more pods run"))
 	}
 	if result.Survive != "" && len(result.Unsurvived) == 0 {
 		gains = append(gains, "the cluster survives the loss of any "+result.Survive)
@@ -50,7 +51,7 @@ func growOutcome(result *analyzer.GrowPlan) string {
 		misses = append(misses, "gets the manifests past the API server")
 	}
 	if unplaced > 0 {
-		misses = append(misses, "lets "+plural(unplaced, "waiting pod")+" run")
+		misses = append(misses, "lets "+english.Plural(unplaced, "waiting pod")+" run")
 	}
 	if len(result.Unsurvived) > 0 {
 		misses = append(misses, "lets every pod survive the loss of any "+result.Survive)
@@ -58,11 +59,11 @@ func growOutcome(result *analyzer.GrowPlan) string {
 	var clauses []string
 	switch added := addedCount(result.Add); {
 	case added > 0 && len(gains) == 0:
-		clauses = []string{"add " + plural(added, "node") + " to make room"}
+		clauses = []string{"add " + english.Plural(added, "node") + " to make room"}
 	case added > 0:
-		clauses = []string{"add " + plural(added, "node") + ", and " + sentenceList(gains)}
+		clauses = []string{"add " + english.Plural(added, "node") + ", and " + english.List(gains)}
 	case len(gains) > 0:
-		clauses = []string{"with no new node, " + sentenceList(gains)}
+		clauses = []string{"with no new node, " + english.List(gains)}
 	case len(misses) == 0:
 		return "no pod is Pending, so no node is needed"
 	}

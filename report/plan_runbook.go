@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -56,7 +57,7 @@ func writeRunbook(w io.Writer, result analyzer.Result, doc *render.Document) err
 	}
 	if more := len(held) - mostStuck; more > 0 {
 		text.WriteString("\n")
-		text.comment(counted(more, "more node is", "more nodes are") + " stuck, and left out: -o csv --table stuck lists them all.")
+		text.comment(english.Counted(more, "more node is", "more nodes are") + " stuck, and left out: -o csv --table stuck lists them all.")
 	}
 	for i := range plan.Steps {
 		text.step(&plan.Steps[i])
@@ -97,11 +98,11 @@ func (t *runbookText) step(step *analyzer.PlanStep) {
 		t.comment("This step " + caution)
 	}
 	if len(step.Restarts) > 0 {
-		t.comment("A drain would stop every ready replica of " + someOf(step.Restarts, namedInSentence) + " at once, so a restart moves them first.")
+		t.comment("A drain would stop every ready replica of " + english.SomeOf(step.Restarts, namedInSentence) + " at once, so a restart moves them first.")
 	}
 	t.commands(step.Commands)
 	if step.Action == analyzer.UpgradeWave {
-		t.comment("Upgrade " + agreeing(len(step.Nodes), "the node", "the nodes") + " now.")
+		t.comment("Upgrade " + english.Agreeing(len(step.Nodes), "the node", "the nodes") + " now.")
 		t.commands(step.ReturnCommands)
 	}
 	if step.Action != analyzer.CordonNodes && step.Action != analyzer.AddNodes && step.Moved+step.Waiting > 0 {
@@ -114,7 +115,7 @@ func stepHeading(step *analyzer.PlanStep) string {
 	var counts []string
 	count := func(n int, one, many string) {
 		if n > 0 {
-			counts = append(counts, counted(n, one, many))
+			counts = append(counts, english.Counted(n, one, many))
 		}
 	}
 	count(step.Moved, "pod moves", "pods move")
@@ -125,15 +126,15 @@ func stepHeading(step *analyzer.PlanStep) string {
 	}
 	switch step.Action {
 	case analyzer.AddNodes:
-		return "Add " + plural(len(step.Nodes), "node") + " with your provider's tools. This line stands for that in a rehearsal."
+		return "Add " + english.Plural(len(step.Nodes), "node") + " with your provider's tools. This line stands for that in a rehearsal."
 	case analyzer.ApplyManifests:
 		return "Apply the manifests."
 	case analyzer.CordonNodes:
 		return "Cordon the nodes first, so that no pod lands on one that is about to go."
 	case analyzer.DeleteNodes:
-		return "Delete the emptied " + agreeing(len(step.Nodes), "node, and then its machine.", "nodes, and then their machines.")
+		return "Delete the emptied " + english.Agreeing(len(step.Nodes), "node, and then its machine.", "nodes, and then their machines.")
 	}
-	return capitalized(stepName(step)) + ": " + sentenceList(counts) + "."
+	return english.Capitalized(stepName(step)) + ": " + english.List(counts) + "."
 }
 
 func (t *runbookText) commands(lines []string) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -33,7 +34,7 @@ func shrinkDocument(result *analyzer.ShrinkPlan) *render.Document {
 func shrinkOutcome(result *analyzer.ShrinkPlan) string {
 	switch {
 	case len(result.Remove) > 0:
-		return fmt.Sprintf("%s of %s can go: %s", number(len(result.Remove)), plural(len(result.Remove)+len(result.Kept), "node"), someOf(result.Remove, namedInSentence))
+		return fmt.Sprintf("%s of %s can go: %s", english.Number(len(result.Remove)), english.Plural(len(result.Remove)+len(result.Kept), "node"), english.SomeOf(result.Remove, namedInSentence))
 	case result.Verdict == analyzer.Degraded:
 		return "no node can go, since the cluster already lacks the room to survive the loss of a " + result.Survive
 	}
@@ -44,7 +45,7 @@ func shrinkSummary(result *analyzer.ShrinkPlan) []string {
 	if len(result.Remove) == 0 && result.Verdict == analyzer.Degraded {
 		return []string{"plan grow --survive " + result.Survive + " says how many nodes that takes."}
 	}
-	lines := []string{boundLine(len(result.Remove), result.Bound, "removes", "more than "+plural(result.Bound.Count, "node"))}
+	lines := []string{boundLine(len(result.Remove), result.Bound, "removes", "more than "+english.Plural(result.Bound.Count, "node"))}
 	if len(result.Remove) == 0 {
 		return lines
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -46,12 +47,12 @@ func upgradeOutcome(result *analyzer.UpgradePlan) string {
 	for _, wave := range result.Waves {
 		planned += len(wave)
 	}
-	outcome := counted(planned, "node drains", "nodes drain") + " in " + plural(len(result.Waves), "wave")
+	outcome := english.Counted(planned, "node drains", "nodes drain") + " in " + english.Plural(len(result.Waves), "wave")
 	if planned == 0 {
 		outcome = "no node is drained"
 	}
 	if stuck := heldNames(result.Stuck); len(stuck) > 0 {
-		return outcome + ", and " + someOf(stuck, 3) + agreeing(len(stuck), " is stuck", " are stuck")
+		return outcome + ", and " + english.SomeOf(stuck, 3) + english.Agreeing(len(stuck), " is stuck", " are stuck")
 	}
 	lost, down := 0, 0
 	for i := range result.Steps {
@@ -64,9 +65,9 @@ func upgradeOutcome(result *analyzer.UpgradePlan) string {
 	}
 	switch {
 	case lost > 0:
-		outcome += ", but " + counted(lost, "pod is", "pods are") + " lost for good"
+		outcome += ", but " + english.Counted(lost, "pod is", "pods are") + " lost for good"
 	case down > 0:
-		outcome += ", but " + counted(down, "workload is down while its node is", "workloads are down while their nodes are") + " out"
+		outcome += ", but " + english.Counted(down, "workload is down while its node is", "workloads are down while their nodes are") + " out"
 	case slices.ContainsFunc(result.Pods, func(p analyzer.PodMoves) bool { return p.Preempted }):
 		outcome += ", but pods are preempted to make room"
 	}
@@ -77,13 +78,13 @@ func operatorOutcome(operator *analyzer.OperatorUpgrade) string {
 	var places []string
 	for _, pool := range operator.Pools {
 		if len(pool.Hung) > 0 {
-			places = append(places, someOf(heldNames(pool.Hung), 2)+" in pool "+pool.Name)
+			places = append(places, english.SomeOf(heldNames(pool.Hung), 2)+" in pool "+pool.Name)
 		}
 	}
 	if len(places) == 0 {
 		return "the machine-config operator's upgrade does not hang"
 	}
-	return "the machine-config operator's upgrade hangs at " + someOf(places, 3)
+	return "the machine-config operator's upgrade hangs at " + english.SomeOf(places, 3)
 }
 
 func upgradeSummary(result *analyzer.UpgradePlan) []string {
@@ -92,22 +93,22 @@ func upgradeSummary(result *analyzer.UpgradePlan) []string {
 	case len(result.Waves) == 0:
 	case len(result.Stuck) > 0:
 		// The bound says nothing of a plan that frees a stuck node.
-		lines = append(lines, "No plan drains the same nodes in fewer than "+plural(result.Bound.Count, "wave")+": "+result.Bound.Reason+".")
+		lines = append(lines, "No plan drains the same nodes in fewer than "+english.Plural(result.Bound.Count, "wave")+": "+result.Bound.Reason+".")
 	default:
-		lines = append(lines, boundLine(len(result.Waves), result.Bound, "takes", "fewer than "+plural(result.Bound.Count, "wave")))
+		lines = append(lines, boundLine(len(result.Waves), result.Bound, "takes", "fewer than "+english.Plural(result.Bound.Count, "wave")))
 	}
 	if faster := result.Faster; faster != nil {
-		lines = append(lines, fmt.Sprintf("With --max-unavailable %d it would take %s.", faster.MaxUnavailable, plural(faster.Waves, "wave")))
+		lines = append(lines, fmt.Sprintf("With --max-unavailable %d it would take %s.", faster.MaxUnavailable, english.Plural(faster.Waves, "wave")))
 	}
 	if len(result.Paused) > 0 {
-		lines = append(lines, "Left out, because the pool is paused: "+someOf(result.Paused, namedInSentence)+". Choose them with -l to plan them.")
+		lines = append(lines, "Left out, because the pool is paused: "+english.SomeOf(result.Paused, namedInSentence)+". Choose them with -l to plan them.")
 	}
 	if added := addedCount(result.Surge); added > 0 {
 		end := " and removed at the end."
 		if kept := len(result.SurgeKept); kept > 0 {
-			end = "; " + number(kept) + " cannot be removed at the end."
+			end = "; " + english.Number(kept) + " cannot be removed at the end."
 		}
-		lines = append(lines, counted(added, "surge node is", "surge nodes are")+" added first"+end)
+		lines = append(lines, english.Counted(added, "surge node is", "surge nodes are")+" added first"+end)
 	}
 	if len(result.Waves) > 0 {
 		atMost := ""
@@ -145,7 +146,7 @@ func waveSection(waves []analyzer.PlanStep) render.Section {
 	section := sectionOf(tableOf("waves", "Waves", waves, columns...))
 	chart := render.Chart{Title: "CPU free during each wave", Unit: render.Millicores, Series: []render.Series{{Name: "Free"}}}
 	for i := range waves {
-		chart.Labels = append(chart.Labels, capitalized(stepName(&waves[i])))
+		chart.Labels = append(chart.Labels, english.Capitalized(stepName(&waves[i])))
 		chart.Series[0].Values = append(chart.Series[0].Values, waves[i].Free[cpu])
 	}
 	if len(waves) > 1 {

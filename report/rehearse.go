@@ -6,11 +6,12 @@ import (
 	"slices"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
 func rehearseDocument(result *analyzer.RehearseResult) *render.Document {
-	doc := judgedDocument("Rehearsal of "+plural(len(result.Steps), "step"), result.Judgement, rehearsalOutcome(result))
+	doc := judgedDocument("Rehearsal of "+english.Plural(len(result.Steps), "step"), result.Judgement, rehearsalOutcome(result))
 	doc.Summary = []string{pendingAtEnd(result.Pending), roomAfterwards(&result.Header, result.Before, result.After)}
 	steps := stepTable(result.Steps)
 	doc.MainTable = steps.Name
@@ -44,9 +45,9 @@ func rehearsalOutcome(result *analyzer.RehearseResult) string {
 				pods, run = append(pods, step.Pods...), run+1
 			}
 		}
-		outcome := counted(run, "step goes", "steps go") + " through"
+		outcome := english.Counted(run, "step goes", "steps go") + " through"
 		if run < count {
-			outcome += " and " + counted(count-run, "is", "are") + " skipped"
+			outcome += " and " + english.Counted(count-run, "is", "are") + " skipped"
 		}
 		return outcome + "; " + cmp.Or(podCounts(pods), "no pod is disturbed")
 	}
@@ -79,7 +80,7 @@ func stepHarm(step *analyzer.StepResult) string {
 	case len(harmed) > 0:
 		return fateCounts(harmed)
 	case preempted > 0:
-		return counted(preempted, "pod is", "pods are") + " preempted"
+		return english.Counted(preempted, "pod is", "pods are") + " preempted"
 	}
 	return "something is left undone or down"
 }
@@ -91,9 +92,9 @@ func podCounts(pods []analyzer.PodOutcome) string {
 	case removed == 0:
 		return counts
 	case counts == "":
-		return counted(removed, "pod is", "pods are") + " removed"
+		return english.Counted(removed, "pod is", "pods are") + " removed"
 	default:
-		return counts + ", while " + counted(removed, "is", "are") + " removed"
+		return counts + ", while " + english.Counted(removed, "is", "are") + " removed"
 	}
 }
 
@@ -104,14 +105,14 @@ func pendingAtEnd(pending []analyzer.PendingPod) string {
 			earlier++
 		}
 	}
-	text := "At the end " + counted(len(pending), "pod is", "pods are") + " Pending"
+	text := "At the end " + english.Counted(len(pending), "pod is", "pods are") + " Pending"
 	switch {
 	case len(pending) == 0:
 		return "At the end no pod is Pending."
 	case earlier == len(pending):
 		return text + ", as before the first step."
 	case earlier > 0:
-		return text + "; " + counted(earlier, "was", "were") + " before the first step."
+		return text + "; " + english.Counted(earlier, "was", "were") + " before the first step."
 	}
 	return text + "."
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -34,7 +35,7 @@ func shortened(lines []string) []string {
 	if len(lines) <= head+tail+1 {
 		return lines
 	}
-	return slices.Concat(lines[:head], []string{"… " + plural(len(lines)-head-tail, "more line")}, lines[len(lines)-tail:])
+	return slices.Concat(lines[:head], []string{"… " + english.Plural(len(lines)-head-tail, "more line")}, lines[len(lines)-tail:])
 }
 
 func withoutLost(pods []analyzer.PodOutcome) []analyzer.PodOutcome {
@@ -71,7 +72,7 @@ func consequences(pods []analyzer.PodOutcome) []string {
 		sentences, left = append(sentences, consequence(fates[key.rank], groups[key])), left-len(groups[key])
 	}
 	if left > 0 {
-		sentences = append(sentences, "… and "+plural(left, "more pod")+", which the pods table lists.")
+		sentences = append(sentences, "… and "+english.Plural(left, "more pod")+", which the pods table lists.")
 	}
 	return sentences
 }
@@ -81,13 +82,13 @@ func consequence(f fate, pods []*analyzer.PodOutcome) string {
 	first := pods[0]
 	sentence := qualified(first.Namespace, first.Name) + " " + f.one
 	if len(pods) > 1 {
-		sentence = plural(len(pods), "pod") + " of " + qualified(first.Namespace, first.Workload) + " " + f.many
+		sentence = english.Plural(len(pods), "pod") + " of " + qualified(first.Namespace, first.Workload) + " " + f.many
 	}
 	from := nodeShares(pods, func(pod *analyzer.PodOutcome) string { return pod.Node })
 	to := nodeShares(pods, func(pod *analyzer.PodOutcome) string { return pod.To })
 	switch {
 	case f.outcome == analyzer.Moved && (from == to || from == ""):
-		sentence = strings.TrimSuffix(strings.TrimSuffix(sentence, f.one), f.many) + agreeing(len(pods), "is", "are") + " recreated on " + to
+		sentence = strings.TrimSuffix(strings.TrimSuffix(sentence, f.one), f.many) + english.Agreeing(len(pods), "is", "are") + " recreated on " + to
 	case f.outcome == analyzer.Moved:
 		sentence += " from " + from + " to " + to
 	case to != "":
@@ -115,8 +116,8 @@ func nodeShares(pods []*analyzer.PodOutcome, nodeOf func(*analyzer.PodOutcome) s
 	slices.Sort(names)
 	if len(names) > 1 && len(names) < len(pods) {
 		for i, name := range names {
-			names[i] += " (" + number(counts[name]) + ")"
+			names[i] += " (" + english.Number(counts[name]) + ")"
 		}
 	}
-	return someOf(names, 6)
+	return english.SomeOf(names, 6)
 }

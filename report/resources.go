@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -87,7 +88,7 @@ func quantity(name string, n int64) string {
 	case name == memory:
 		return amount
 	case name == podSlots:
-		return plural(int(n), "pod slot")
+		return english.Plural(int(n), "pod slot")
 	case resourceUnit(name) == render.Bytes:
 		return amount + " of " + name
 	}

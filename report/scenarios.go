@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -80,7 +81,7 @@ func worstSetback(s *analyzer.Scenario) string {
 	case worst.PreemptedBy != "":
 		return name + " is preempted"
 	case worst.Pods > 1:
-		return plural(worst.Pods, "pod") + " of " + qualified(worst.Namespace, worst.Workload) + " " + f.many
+		return english.Plural(worst.Pods, "pod") + " of " + qualified(worst.Namespace, worst.Workload) + " " + f.many
 	}
 	return name + " " + f.one
 }

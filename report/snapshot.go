@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -23,10 +24,10 @@ func snapshotFacts(snapshot analyzer.SnapshotSummary, version string) []render.F
 	for i, source := range snapshot.Sources {
 		sources[i] = source.Name + " (" + source.Layout + ")"
 	}
-	holds := plural(snapshot.Nodes, "node") + ", " + plural(snapshot.Pods, "pod")
+	holds := english.Plural(snapshot.Nodes, "node") + ", " + english.Plural(snapshot.Pods, "pod")
 	switch {
 	case snapshot.MissingPods > 0:
-		holds += "; partial, missing at least " + plural(snapshot.MissingPods, "pod")
+		holds += "; partial, missing at least " + english.Plural(snapshot.MissingPods, "pod")
 	case snapshot.Partial:
 		holds += "; partial"
 	}
@@ -35,7 +36,7 @@ func snapshotFacts(snapshot analyzer.SnapshotSummary, version string) []render.F
 		taken = moment(snapshot.TakenAt)
 	}
 	return slices.DeleteFunc([]render.Fact{
-		{Label: "Snapshot", Value: someOf(sources, 5)},
+		{Label: "Snapshot", Value: english.SomeOf(sources, 5)},
 		{Label: "Holds", Value: holds},
 		{Label: "Taken", Value: taken},
 		{Label: "Kubernetes", Value: snapshot.Kubernetes},

@@ -70,3 +70,20 @@ func (c column[R]) spare(rank int) column[R] {
 func sectionOf(table render.Table) render.Section {
 	return render.Section{Title: table.Title, Tables: []render.Table{table}}
 }
+
+// qualified is "namespace/name", or the name of an object that has no namespace.
+func qualified(namespace, name string) string {
+	if namespace == "" {
+		return name
+	}
+	return namespace + "/" + name
+}
+
+func countCell(n int) render.Cell { return render.Number(int64(n)) }
+
+func yesNoCell(yes bool) render.Cell {
+	if yes {
+		return render.String("yes")
+	}
+	return render.String("no")
+}

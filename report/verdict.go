@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"headroom/analyzer"
+	"headroom/internal/english"
 	"headroom/report/internal/render"
 )
 
@@ -48,7 +49,7 @@ func judgedDocument(title string, judgement analyzer.Judgement, outcome string) 
 
 // verdictHeadline says both what happens and whether the snapshot can show it.
 func verdictHeadline(judgement analyzer.Judgement, outcome string) string {
-	verdict := capitalized(string(judgement.Verdict))
+	verdict := english.Capitalized(string(judgement.Verdict))
 	switch {
 	case judgement.Verified:
 		return verdict + ": " + outcome + "."
@@ -74,7 +75,7 @@ func doubts(judgement analyzer.Judgement) string {
 	if len(clauses) == 2 {
 		return clauses[0] + ", and " + clauses[1]
 	}
-	return sentenceList(clauses)
+	return english.List(clauses)
 }
 
 func verdictTone(verdict analyzer.Verdict) render.Tone {

@@ -114,7 +114,7 @@ func (c *Cluster) indexShape(shape *Shape) {
 		in.file(shape)
 	}
 	c.tallyIndex.visit(shape, func(tally *Tally) {
-		if tally.Matches(shape) {
+		if tally.matches(shape) {
 			tally.include(shape)
 		}
 	})

@@ -18,8 +18,8 @@ func (c *Cluster) Undo(mark Mark) {
 	c.journal = c.journal[:mark]
 }
 
-// OnUndo records how to take back a change.
-func (c *Cluster) OnUndo(undo func()) {
+// onUndo records how to take back a change.
+func (c *Cluster) onUndo(undo func()) {
 	if c.recording {
 		c.journal = append(c.journal, undo)
 	}
@@ -45,9 +45,9 @@ func Append[T any](c *Cluster, list *[]T, value T) {
 // Put sets a map's entry in a way that Undo takes back.
 func Put[K comparable, V any](c *Cluster, entries map[K]V, key K, value V) {
 	if old, had := entries[key]; had {
-		c.OnUndo(func() { entries[key] = old })
+		c.onUndo(func() { entries[key] = old })
 	} else {
-		c.OnUndo(func() { delete(entries, key) })
+		c.onUndo(func() { delete(entries, key) })
 	}
 	entries[key] = value
 }

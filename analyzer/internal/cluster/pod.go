@@ -162,7 +162,7 @@ func (c *Cluster) SetState(pod *Pod, state PodState) {
 	old := pod.PodState
 	c.writeState(pod, state)
 	if c.recording {
-		c.OnUndo(func() { c.writeState(pod, old) })
+		c.onUndo(func() { c.writeState(pod, old) })
 	}
 	if old.TakesRoom() && !state.TakesRoom() {
 		Append(c, &c.Openings, old.Node)

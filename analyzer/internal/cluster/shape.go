@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"iter"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -156,19 +155,6 @@ func raise(list *corev1.ResourceList, floor corev1.ResourceList) {
 		}
 		if quantity.Cmp((*list)[name]) > 0 {
 			(*list)[name] = quantity
-		}
-	}
-}
-
-// Containers yields a spec's init containers, then its others.
-func Containers(spec *corev1.PodSpec) iter.Seq[*corev1.Container] {
-	return func(yield func(*corev1.Container) bool) {
-		for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
-			for i := range containers {
-				if !yield(&containers[i]) {
-					return
-				}
-			}
 		}
 	}
 }

@@ -104,7 +104,7 @@ func (s *Store[K]) Delete(namespace, name string) { s.change(namespace, name, ni
 func (s *Store[K]) change(namespace, name string, object *K) {
 	old := s.Get(namespace, name)
 	s.write(namespace, name, object)
-	s.cluster.OnUndo(func() { s.write(namespace, name, old) })
+	s.cluster.onUndo(func() { s.write(namespace, name, old) })
 	Set(s.cluster, &s.Edits, s.Edits+1)
 }
 

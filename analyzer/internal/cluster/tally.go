@@ -26,8 +26,8 @@ func ParseSelector(selector *metav1.LabelSelector) labels.Selector {
 	return parsed
 }
 
-// Matches reports whether pods of a shape are picked.
-func (s *PodSelector) Matches(shape *Shape) bool {
+// matches reports whether pods of a shape are picked.
+func (s *PodSelector) matches(shape *Shape) bool {
 	return (s.AllNamespaces || slices.Contains(s.Namespaces, shape.Namespace)) &&
 		s.Labels.Matches(labels.Set(shape.Object.Labels))
 }
@@ -84,7 +84,7 @@ func (c *Cluster) Tally(selectors ...PodSelector) *Tally {
 		return tally
 	}
 	consider := func(shape *Shape) {
-		if tally.Matches(shape) {
+		if tally.matches(shape) {
 			tally.include(shape)
 		}
 	}
@@ -102,10 +102,10 @@ func (c *Cluster) Tally(selectors ...PodSelector) *Tally {
 	return tally
 }
 
-// Matches reports whether pods of a shape are counted.
-func (t *Tally) Matches(shape *Shape) bool {
+// matches reports whether pods of a shape are counted.
+func (t *Tally) matches(shape *Shape) bool {
 	for i := range t.selectors {
-		if !t.selectors[i].Matches(shape) {
+		if !t.selectors[i].matches(shape) {
 			return false
 		}
 	}

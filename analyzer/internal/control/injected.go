@@ -41,7 +41,7 @@ func (a *admitter) keepInjected(pod *corev1.Pod, revision *cluster.Revision, mod
 	}
 	if model.Revision == revision && !model.Record.Edited && !predatesTemplate(model) {
 		for container := range cluster.Containers(spec) {
-			if ran := containerNamed(running, container.Name); ran != nil {
+			if ran := cluster.ContainerNamed(running, container.Name); ran != nil {
 				keepRaised(&container.Resources, &ran.Resources)
 			}
 		}
@@ -84,15 +84,6 @@ func predatesTemplate(pod *cluster.Pod) bool {
 	return false
 }
 
-func containerNamed(spec *corev1.PodSpec, name string) *corev1.Container {
-	for container := range cluster.Containers(spec) {
-		if container.Name == name {
-			return container
-		}
-	}
-	return nil
-}
-
 // keepRaised keeps a request that a webhook, such as a vertical autoscaler's, set above the template's.
 func keepRaised(wanted, running *corev1.ResourceRequirements) {
 	for name, written := range wanted.Requests {
@@ -126,9 +117,9 @@ func (a *admitter) fillUnstated(spec *corev1.PodSpec, model *cluster.Pod) {
 	}
 	// Only what the running pod's own template left out was filled in for it.
 	for container := range cluster.Containers(spec) {
-		if ran := containerNamed(running, container.Name); ran != nil {
+		if ran := cluster.ContainerNamed(running, container.Name); ran != nil {
 			var written corev1.ResourceRequirements
-			if own := containerNamed(&origin.Spec, container.Name); own != nil {
+			if own := cluster.ContainerNamed(&origin.Spec, container.Name); own != nil {
 				written = own.Resources
 			}
 			wanted := &container.Resources

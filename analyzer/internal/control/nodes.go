@@ -55,15 +55,15 @@ func withoutCordon(object *corev1.Node) []corev1.Taint {
 
 func (p *Plane) evictFor(node *cluster.Node, taint *corev1.Taint) {
 	for _, pod := range slices.Clone(node.Pods) {
-		if _, leaves := LeavesAfter(pod, taint); leaves && !pod.Terminating {
+		if _, leaves := leavesAfter(pod, taint); leaves && !pod.Terminating {
 			p.Delete(pod, cluster.Tainted)
 		}
 	}
 }
 
-// LeavesAfter returns the seconds until a NoExecute taint evicts a pod, or false if it never does.
+// leavesAfter returns the seconds until a NoExecute taint evicts a pod, or false if it never does.
 // The first toleration that matches decides.
-func LeavesAfter(pod *cluster.Pod, taint *corev1.Taint) (seconds int64, leaves bool) {
+func leavesAfter(pod *cluster.Pod, taint *corev1.Taint) (seconds int64, leaves bool) {
 	if pod.Shape.Mirror() {
 		return 0, false
 	}
@@ -86,8 +86,8 @@ func (p *Plane) Cordon(node *cluster.Node, cordoned bool) {
 	}
 }
 
-// UnreachableTaint is the taint that evicts the pods of a node that has gone silent.
-var UnreachableTaint = corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute}
+// unreachableTaint is the taint that evicts the pods of a node that has gone silent.
+var unreachableTaint = corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoExecute}
 
 // FailNode silences a node's kubelet. Its pods turn unready and, if evicts is set, are deleted as their
 // tolerations run out; they then stay Terminating. The node stays a topology domain.
@@ -103,7 +103,7 @@ func (p *Plane) FailNode(node *cluster.Node, evicts bool) {
 		object.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}}
 		object.Spec.Taints = append(object.Spec.Taints, corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule})
 		if evicts {
-			object.Spec.Taints = append(object.Spec.Taints, UnreachableTaint)
+			object.Spec.Taints = append(object.Spec.Taints, unreachableTaint)
 		}
 	})
 }

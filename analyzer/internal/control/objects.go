@@ -13,8 +13,8 @@ import (
 	"headroom/loader"
 )
 
-// Namespaced reports whether objects of a kind that ApplyObject takes belong to a namespace.
-func Namespaced(object metav1.Object) bool {
+// namespaced reports whether objects of a kind that ApplyObject takes belong to a namespace.
+func namespaced(object metav1.Object) bool {
 	switch object.(type) {
 	case *corev1.Namespace, *corev1.Node, *corev1.PersistentVolume, *schedulingv1.PriorityClass, *nodev1.RuntimeClass,
 		*storagev1.StorageClass, *storagev1.CSIDriver, *storagev1.CSINode:
@@ -28,7 +28,7 @@ func InNamespace(object metav1.Object, fallback string) metav1.Object {
 	if copyable, ok := object.(runtime.Object); ok {
 		object = copyable.DeepCopyObject().(metav1.Object)
 	}
-	if !Namespaced(object) {
+	if !namespaced(object) {
 		object.SetNamespace("")
 	} else if object.GetNamespace() == "" {
 		object.SetNamespace(fallback)

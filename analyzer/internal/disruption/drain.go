@@ -111,7 +111,7 @@ func drainNode(p *control.Plane, n *NodeDrain, options DrainOptions) {
 			continue
 		}
 		entry := &PodDrain{Pod: pod}
-		entry.Needs, entry.Stays = Filter(p.Cluster, pod)
+		entry.Needs, entry.Stays = filter(p.Cluster, pod)
 		n.Pods = append(n.Pods, entry)
 		n.Skipped = n.Skipped || options.Literal && entry.Needs&^options.Flags != 0
 		if !entry.Stays {
@@ -154,7 +154,7 @@ func evict(p *control.Plane, entry *PodDrain, options DrainOptions) (graceSecond
 			return 0, false
 		}
 	}
-	if graceSeconds = GraceSeconds(pod); options.GraceSeconds != nil {
+	if graceSeconds = gracePeriodOf(pod); options.GraceSeconds != nil {
 		graceSeconds = min(*options.GraceSeconds, longestGrace)
 	}
 	if pod.Finished || pod.Gone {

@@ -19,14 +19,6 @@ type Failure struct {
 	Spared []*cluster.Node
 }
 
-// Fail silences nodes all at once, lets every toleration run out, and settles the cluster. A lost quorum leaves
-// the plane frozen. It costs a pass over the nodes; a sweep takes one Survey instead.
-func Fail(p *control.Plane, nodes []*cluster.Node) Failure {
-	failure := TakeSurvey(p.Cluster).silence(p, nodes)
-	p.Settle()
-	return failure
-}
-
 // Survey is what decides how a cluster takes a failure. It holds no node, so clusters in the same state can share it.
 type Survey struct {
 	quorum           Quorum

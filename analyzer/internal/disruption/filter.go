@@ -32,8 +32,8 @@ func (f Flags) Names() []string {
 	return names
 }
 
-// Filter returns the flags that kubectl wants for a pod, and whether it then leaves the pod where it is.
-func Filter(c *cluster.Cluster, pod *cluster.Pod) (needs Flags, stays bool) {
+// filter returns the flags that kubectl wants for a pod, and whether it then leaves the pod where it is.
+func filter(c *cluster.Cluster, pod *cluster.Pod) (needs Flags, stays bool) {
 	control := pod.Workload().Control
 	switch {
 	case control == cluster.Static:
@@ -71,8 +71,8 @@ func EmptyDirs(pod *cluster.Pod) []string {
 	return slices.Clip(names)
 }
 
-// GraceSeconds is the longest that a pod may take to stop.
-func GraceSeconds(pod *cluster.Pod) int64 {
+// gracePeriodOf is the longest that a pod may take to stop.
+func gracePeriodOf(pod *cluster.Pod) int64 {
 	if grace := pod.Shape.Object.Spec.TerminationGracePeriodSeconds; grace != nil {
 		return min(max(0, *grace), longestGrace)
 	}

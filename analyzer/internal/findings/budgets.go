@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"headroom/analyzer/internal/cluster"
+	"headroom/internal/english"
 )
 
 // guard is a budget with the pods that a drain would ask it about.
@@ -50,7 +51,7 @@ func (in *inspection) closedBudgets() []guard {
 		for _, shape := range budget.Pods.Shapes {
 			for _, pod := range shape.Pods {
 				w := pod.Workload()
-				if !pod.Active() || w.Control == cluster.PerNode || w.Control == cluster.Static || HeldByOperator(shape) {
+				if !pod.Active() || w.Control == cluster.PerNode || w.Control == cluster.Static || heldByOperator(shape) {
 					continue
 				}
 				if g.full++; !owners[w] {
@@ -73,8 +74,8 @@ func recorded(budget *cluster.Budget) bool {
 	return budget.Object.Status.ObservedGeneration > 0 || budget.Object.Status.ExpectedPods > 0
 }
 
-// HeldByOperator recognises pods whose operator keeps their budget at zero on purpose, and moves them itself in a drain.
-func HeldByOperator(shape *cluster.Shape) bool {
+// heldByOperator recognises pods whose operator keeps their budget at zero on purpose, and moves them itself in a drain.
+func heldByOperator(shape *cluster.Shape) bool {
 	podLabels := shape.Object.Labels
 	return shape.LonghornManager() || podLabels["kubevirt.io"] == "virt-launcher" || podLabels["app"] == "rook-ceph-osd"
 }
@@ -98,7 +99,7 @@ func nodesOf(pods []*cluster.Pod) string {
 	for i, pod := range pods {
 		names[i] = pod.Node.Name
 	}
-	return someOf(names)
+	return english.Few(names)
 }
 
 func budgetsThatNeverAllow(in *inspection) {
@@ -118,7 +119,7 @@ func budgetsThatNeverAllow(in *inspection) {
 			cause = fmt.Sprintf("It sets %s over a single pod", g.setting())
 			fix = "Run a second replica, or accept a short outage with maxUnavailable: 1."
 		default:
-			cause = fmt.Sprintf("It sets %s over %s", g.setting(), counted(g.full, "pod"))
+			cause = fmt.Sprintf("It sets %s over %s", g.setting(), english.Plural(g.full, "pod"))
 			fix = "Set maxUnavailable: 1 instead."
 		}
 		in.report(budgetObject(g.Budget), len(g.pods), "%s, so a drain of %s never ends.", cause, nodesOf(g.pods)).
@@ -132,7 +133,7 @@ func spentBudgets(in *inspection) {
 			continue
 		}
 		in.report(budgetObject(g.Budget), len(g.pods), "It needs %d ready and has %d of %s, so a drain of %s waits until another is ready.",
-			g.status.Desired, g.status.Healthy, counted(g.full, "pod"), nodesOf(g.pods)).
+			g.status.Desired, g.status.Healthy, english.Plural(g.full, "pod"), nodesOf(g.pods)).
 			fix("Find out why the other pods are not ready, before any maintenance.")
 	}
 }
@@ -142,7 +143,7 @@ func overlappingBudgets(in *inspection) {
 		var names []string
 		count := 0
 		for _, s := range w.shapes() {
-			if over := in.cluster.BudgetsOver(s.pod.Shape); len(over) > 1 && !HeldByOperator(s.pod.Shape) {
+			if over := in.cluster.BudgetsOver(s.pod.Shape); len(over) > 1 && !heldByOperator(s.pod.Shape) {
 				count += s.count
 				for _, budget := range over {
 					names = append(names, budget.Object.Name)
@@ -150,7 +151,7 @@ func overlappingBudgets(in *inspection) {
 			}
 		}
 		if count > 0 {
-			in.report(ObjectOf(w.Workload), count, "The budgets %s cover the same %s, which Kubernetes then refuses to evict at all.", someOf(names), agreeing(count, "pod", "pods")).
+			in.report(ObjectOf(w.Workload), count, "The budgets %s cover the same %s, which Kubernetes then refuses to evict at all.", english.Few(names), english.Agreeing(count, "pod", "pods")).
 				fix("Delete all but one of the budgets, or narrow their selectors.").lowerIf(len(in.cluster.Nodes) == 1, Warning)
 		}
 	}

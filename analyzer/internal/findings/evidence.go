@@ -6,12 +6,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"headroom/analyzer/internal/cluster"
+	"headroom/internal/english"
 	"headroom/loader"
 )
 
 // The loader's gaps that bear on findings.
 const (
-	MissingNodes = "missing-nodes"
+	missingNodes = "missing-nodes"
 	MaskedLabels = "masked-labels"
 )
 
@@ -20,7 +21,7 @@ const SomePods = "some pods"
 
 // HasGap reports whether the snapshot has a gap of the code, and it is not assumed away.
 func HasGap(c *cluster.Cluster, code string) bool {
-	if c.AssumeComplete && code == MissingNodes {
+	if c.AssumeComplete && code == missingNodes {
 		return false
 	}
 	for _, gap := range c.Snapshot.Coverage().Gaps {
@@ -34,7 +35,7 @@ func HasGap(c *cluster.Cluster, code string) bool {
 // LacksNodes is true where the list of nodes is cut short, or where a pod that could run anywhere is ready on a node
 // that the snapshot does not have. A deleted node leaves only pods that are unready, terminating or its own.
 func LacksNodes(c *cluster.Cluster) bool {
-	return HasGap(c, MissingNodes) || !c.AssumeComplete && slices.ContainsFunc(c.Pods, func(pod *cluster.Pod) bool {
+	return HasGap(c, missingNodes) || !c.AssumeComplete && slices.ContainsFunc(c.Pods, func(pod *cluster.Pod) bool {
 		return pod.Node == nil && pod.NodeName() != "" && pod.Active() && pod.Ready && !belongsToNode(pod.Workload())
 	})
 }
@@ -128,7 +129,7 @@ func (in *inspection) lacks() []string {
 		case len(inUse):
 			names = append(names, name)
 		default:
-			names = append(names, name+" of "+counted(missing, "namespace"))
+			names = append(names, name+" of "+english.Plural(missing, "namespace"))
 		}
 	}
 	switch {

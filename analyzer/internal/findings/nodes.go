@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"headroom/analyzer/internal/cluster"
+	"headroom/internal/english"
 )
 
 const (
@@ -43,7 +44,7 @@ func nodesNotReady(in *inspection) {
 				since = " since " + condition.LastTransitionTime.UTC().Format("2006-01-02 15:04 UTC")
 			}
 		}
-		finding := in.report(nodeObject(node), len(node.Pods), "It is NotReady%s, with %s bound to it.", since, counted(len(node.Pods), "pod"))
+		finding := in.report(nodeObject(node), len(node.Pods), "It is NotReady%s, with %s bound to it.", since, english.Plural(len(node.Pods), "pod"))
 		if in.inTransit(node) {
 			finding.fix("It is joining, leaving or being updated: check that this finishes.").lowerIf(true, Info)
 		} else {
@@ -63,7 +64,7 @@ func nodesUnderPressure(in *inspection) {
 			}
 		}
 		if len(under) > 0 && !node.Dead() {
-			in.report(nodeObject(node), len(node.Pods), "It reports %s, so its kubelet evicts pods and turns new ones away.", someOf(under)).
+			in.report(nodeObject(node), len(node.Pods), "It reports %s, so its kubelet evicts pods and turns new ones away.", english.Few(under)).
 				fix("Find what uses more than it requests there, and limit it or move it.")
 		}
 	}

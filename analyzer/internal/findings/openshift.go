@@ -1,6 +1,9 @@
 package findings
 
-import "headroom/loader"
+import (
+	"headroom/internal/english"
+	"headroom/loader"
+)
 
 func poolObject(pool *loader.MachineConfigPool) Object {
 	return Object{Kind: "MachineConfigPool", Name: pool.Name}
@@ -22,7 +25,7 @@ func degradedPools(in *inspection) {
 			}
 		}
 		if len(faults) > 0 {
-			in.report(poolObject(pool), 0, "It reports %s, so its nodes take no updates and an upgrade stalls.", someOf(faults)).
+			in.report(poolObject(pool), 0, "It reports %s, so its nodes take no updates and an upgrade stalls.", english.Few(faults)).
 				fix("Find the failing node or config with: oc describe machineconfigpool %s", pool.Name)
 		}
 	}

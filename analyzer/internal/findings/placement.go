@@ -9,6 +9,7 @@ import (
 	"headroom/analyzer/internal/cluster"
 	"headroom/analyzer/internal/control"
 	"headroom/analyzer/internal/scheduler"
+	"headroom/internal/english"
 )
 
 // stuckIfEvicted deletes a pod of each kind, and sees whether its replacement gets a node, its own included.
@@ -135,12 +136,12 @@ func podsOffTheirSelector(in *inspection) {
 		if selector := off[0].Shape.Object.Spec.NodeSelector; !hasLabels(off[0].Node, selector) {
 			rule = "node selector (" + labels.Set(selector).String() + ")"
 		}
-		then := "The next restart moves " + agreeing(len(off), "it.", "them.")
+		then := "The next restart moves " + english.Agreeing(len(off), "it.", "them.")
 		if stuck[ObjectOf(w.Workload)] || w.Control == cluster.Unmanaged {
 			then = "Kubernetes checks that only when it places a pod."
 		}
 		in.report(ObjectOf(w.Workload), len(off), "%s on %s, whose labels no longer match its %s. %s",
-			counted(len(off), "pod")+agreeing(len(off), " runs", " run"), nodesOf(off), rule, then).
+			english.Plural(len(off), "pod")+english.Agreeing(len(off), " runs", " run"), nodesOf(off), rule, then).
 			fix("Put the label back on the node, or update the workload's selector.")
 	}
 }
@@ -158,7 +159,7 @@ func podsOffTheirNamespace(in *inspection) {
 		off := w.where(func(pod *cluster.Pod) bool { return !hasLabels(pod.Node, selector) && matchesOwnNode(pod) })
 		if len(off) > 0 {
 			in.report(ObjectOf(w.Workload), len(off), "%s on %s, outside the namespace's node selector (%s), which new pods are given.",
-				counted(len(off), "pod")+agreeing(len(off), " runs", " run"), nodesOf(off), labels.Set(selector)).
+				english.Plural(len(off), "pod")+english.Agreeing(len(off), " runs", " run"), nodesOf(off), labels.Set(selector)).
 				fix("Check that the selected nodes have room and restart the workload, or correct the namespace's selector.")
 		}
 	}
@@ -187,7 +188,7 @@ func pendingPods(in *inspection) {
 			continue
 		}
 		finding := in.report(ObjectOf(w), len(stuck), "%s no node: %s",
-			counted(len(stuck), "Pending pod")+agreeing(len(stuck), " finds", " find"), withoutPreemption(in.plane.Scheduler.Message(stuck[0])))
+			english.Plural(len(stuck), "Pending pod")+english.Agreeing(len(stuck), " finds", " find"), withoutPreemption(in.plane.Scheduler.Message(stuck[0])))
 		if stuck[0].Record != nil {
 			finding.fix("See what would let it start with: headroom explain --pod %s", stuck[0].Key())
 		} else {

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"headroom/analyzer/internal/cluster"
+	"headroom/internal/english"
 )
 
 func barePods(in *inspection) {
@@ -38,7 +39,7 @@ func missingRequests(in *inspection) {
 		if weightless {
 			harm = "so the scheduler reserves nothing for it and the kubelet evicts it first"
 		}
-		in.report(ObjectOf(w.Workload), count, "No cpu or memory is requested for %s, %s.", someOf(containers), harm).
+		in.report(ObjectOf(w.Workload), count, "No cpu or memory is requested for %s, %s.", english.Few(containers), harm).
 			fix("Set requests from measured usage, or give the namespace a LimitRange with defaults.").lowerIf(!weightless, Info)
 	}
 }
@@ -87,7 +88,7 @@ func localData(in *inspection) {
 			}
 		}
 		if count > 0 {
-			in.report(ObjectOf(w.Workload), count, "A drain needs --delete-emptydir-data, and erases what it keeps in emptyDir (%s).", someOf(names)).
+			in.report(ObjectOf(w.Workload), count, "A drain needs --delete-emptydir-data, and erases what it keeps in emptyDir (%s).", english.Few(names)).
 				fix("Nothing, if that is a cache or scratch space; otherwise move it to a persistent volume.")
 		}
 	}
@@ -110,7 +111,7 @@ func localVolumes(in *inspection) {
 			continue
 		}
 		copied := slices.ContainsFunc(tied, func(pod *cluster.Pod) bool { return pod.Node != tied[0].Node })
-		in.report(ObjectOf(w.Workload), len(tied), "Its data (%s) is on the local disk of %s: it cannot move in a drain, and is lost with the node.", someOf(claims), nodesOf(tied)).
+		in.report(ObjectOf(w.Workload), len(tied), "Its data (%s) is on the local disk of %s: it cannot move in a drain, and is lost with the node.", english.Few(claims), nodesOf(tied)).
 			fix("Keep a backup or a replica elsewhere, or move to network storage.").lowerIf(copied || len(in.cluster.Nodes) == 1, Info)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"headroom/internal/english"
+
 	corev1 "k8s.io/api/core/v1"
 )
 
@@ -28,7 +30,7 @@ func spentQuotas(in *inspection) {
 			}
 		}
 		if len(spent) > 0 {
-			in.report(Object{quota.Namespace, "ResourceQuota", quota.Name}, 0, "It has used %s, so a rollout or a scale-up may be refused.", someOf(spent)).
+			in.report(Object{quota.Namespace, "ResourceQuota", quota.Name}, 0, "It has used %s, so a rollout or a scale-up may be refused.", english.Few(spent)).
 				fix("Raise the quota, or lower what the namespace asks for.")
 		}
 	}

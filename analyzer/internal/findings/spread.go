@@ -1,7 +1,6 @@
 package findings
 
 import (
-	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,14 +10,9 @@ import (
 	"headroom/analyzer/internal/scheduler"
 )
 
-// Zone returns a node's zone, or "".
-func Zone(node *corev1.Node) string {
-	return cmp.Or(node.Labels[corev1.LabelTopologyZone], node.Labels[corev1.LabelFailureDomainBetaZone])
-}
-
 func nodeOf(node *cluster.Node) string { return node.Name }
 
-func zoneOf(node *cluster.Node) string { return Zone(node.Object) }
+func zoneOf(node *cluster.Node) string { return cluster.Zone(node.Object) }
 
 // gathered returns the one domain that holds all of several replicas, or "".
 func (in *inspection) gathered(w workload, domainOf func(*cluster.Node) string) string {

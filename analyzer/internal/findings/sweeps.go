@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"headroom/analyzer/internal/cluster"
+	"headroom/internal/english"
 )
 
 // Sweeps is what trying each loss and each drain showed. Every list is worst first.
@@ -47,9 +48,9 @@ func nodeLoss(in *inspection) {
 		}
 		cause := names[0] + " fails, "
 		if len(names) > 1 {
-			cause = fmt.Sprintf("one of %d nodes fails (%s), up to ", len(names), someOf(names))
+			cause = fmt.Sprintf("one of %d nodes fails (%s), up to ", len(names), english.Few(names))
 		}
-		in.report(Object{Kind: "Pool", Name: pool}, most, "If %s%s no room on the others.", cause, counted(most, "pod")+agreeing(most, " has", " have")).
+		in.report(Object{Kind: "Pool", Name: pool}, most, "If %s%s no room on the others.", cause, english.Plural(most, "pod")+english.Agreeing(most, " has", " have")).
 			fix("See how many nodes to add with: headroom plan grow --like-node %s --survive node", names[0])
 	}
 }
@@ -58,7 +59,7 @@ func zoneLoss(in *inspection) {
 	for _, loss := range in.sweeps.ZoneLosses {
 		if loss.Homeless > 0 && !loss.QuorumLost {
 			in.report(Object{Kind: "Zone", Name: loss.Name}, loss.Homeless, "If it fails, %s no room in the other zones.",
-				counted(loss.Homeless, "pod")+agreeing(loss.Homeless, " has", " have")).
+				english.Plural(loss.Homeless, "pod")+english.Agreeing(loss.Homeless, " has", " have")).
 				fix("Add nodes in the other zones, unless an autoscaler would, or accept running short until the zone returns.")
 		}
 	}
@@ -84,10 +85,10 @@ func fragileQuorum(in *inspection) {
 	switch nodes, zones := vital(in.sweeps.NodeLosses), vital(in.sweeps.ZoneLosses); {
 	case members < 2:
 	case len(nodes) > 0:
-		in.report(object, 0, "It stops, and nothing is rescheduled, if one more node fails: %s.", someOf(nodes)).
+		in.report(object, 0, "It stops, and nothing is rescheduled, if one more node fails: %s.", english.Few(nodes)).
 			fix("Bring it to three healthy nodes.")
 	case len(zones) > 0:
-		in.report(object, 0, "It stops, and nothing is rescheduled, if one zone fails: %s.", someOf(zones)).
+		in.report(object, 0, "It stops, and nothing is rescheduled, if one zone fails: %s.", english.Few(zones)).
 			fix("Spread its nodes over three zones.")
 	}
 }
@@ -115,7 +116,7 @@ func blockedDrains(in *inspection) {
 	held := heldPods(in.cluster, in.sweeps.Holds)
 	for _, hold := range in.sweeps.Holds {
 		pod := held[[2]string{hold.Namespace, hold.Pod}]
-		if pod == nil || pod.Node != nil && pod.Node.Dead() || HeldByOperator(pod.Shape) {
+		if pod == nil || pod.Node != nil && pod.Node.Dead() || heldByOperator(pod.Shape) {
 			continue
 		}
 		object := ObjectOf(pod.Workload())
@@ -138,7 +139,7 @@ func blockedDrains(in *inspection) {
 			nodes, pods = append(nodes, hold.Node), pods+hold.Pods
 		}
 		first := holds[object][0]
-		in.report(object, pods, "A drain of %s never gets past it: %s", someOf(nodes), sentence(first.Message)).
+		in.report(object, pods, "A drain of %s never gets past it: %s", english.Few(nodes), sentence(first.Message)).
 			fix("See what it waits for with: headroom drain --node %s", first.Node).lowerIf(len(in.cluster.Nodes) == 1, Info)
 	}
 }

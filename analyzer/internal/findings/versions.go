@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"headroom/internal/english"
+
 	"k8s.io/apimachinery/pkg/util/version"
 )
 
@@ -25,7 +27,7 @@ func kubeletSkew(in *inspection) {
 	for _, minor := range slices.Sorted(maps.Keys(byMinor)) {
 		nodes, behind := byMinor[minor], current-minor
 		object := Object{Kind: "Kubelet", Name: fmt.Sprintf("v%d.%d", controlPlane.Major(), minor)}
-		who := fmt.Sprintf("%s (%s) %s", counted(len(nodes), "node"), someOf(nodes), agreeing(len(nodes), "is", "are"))
+		who := fmt.Sprintf("%s (%s) %s", english.Plural(len(nodes), "node"), english.Few(nodes), english.Agreeing(len(nodes), "is", "are"))
 		if behind < 0 {
 			in.report(object, 0, "%s ahead of the control plane's v%s, which Kubernetes does not support.", who, controlPlane).
 				fix("Upgrade the control plane.")
@@ -41,7 +43,7 @@ func kubeletSkew(in *inspection) {
 		} else if behind == allowed {
 			consequence = "so the control plane cannot be upgraded again"
 		}
-		in.report(object, 0, "%s %s behind v%s, %s.", who, counted(behind, "minor version"), controlPlane, consequence).
-			fix("Upgrade or replace %s.", agreeing(len(nodes), "the node", "those nodes")).lowerIf(behind < allowed, Info)
+		in.report(object, 0, "%s %s behind v%s, %s.", who, english.Plural(behind, "minor version"), controlPlane, consequence).
+			fix("Upgrade or replace %s.", english.Agreeing(len(nodes), "the node", "those nodes")).lowerIf(behind < allowed, Info)
 	}
 }

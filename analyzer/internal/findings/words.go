@@ -1,40 +1,11 @@
 package findings
 
 import (
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"headroom/analyzer/internal/cluster"
 )
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
-
-func agreeing(n int, one, many string) string {
-	if n == 1 {
-		return one
-	}
-	return many
-}
-
-// someOf names the first few distinct values, and counts the rest.
-func someOf(values []string) string {
-	const shown = 3
-	values = slices.Compact(slices.Sorted(slices.Values(values)))
-	switch last := len(values) - 1; {
-	case last < 1:
-		return strings.Join(values, "")
-	case last < shown:
-		return strings.Join(values[:last], ", ") + " and " + values[last]
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(values[:shown-1], ", "), len(values)-shown+1)
-}
 
 // amount is cpu or memory in a sentence.
 func amount(r cluster.Resource, n int64) string {

@@ -144,20 +144,11 @@ func validateContainers(spec *corev1.PodSpec, old *corev1.PodTemplateSpec, path 
 			errs = append(errs, invalidIf(at.Child("name"), container.Name, validation.IsDNS1123Label(container.Name))...)
 		}
 		seen[container.Name] = true
-		if container.Image == "" && (!excused || containerNamed(&old.Spec, container.Name) == nil) {
+		if container.Image == "" && (!excused || cluster.ContainerNamed(&old.Spec, container.Name) == nil) {
 			errs = append(errs, field.Required(at.Child("image"), ""))
 		}
 	}
 	return errs
-}
-
-func containerNamed(spec *corev1.PodSpec, name string) *corev1.Container {
-	for container := range cluster.Containers(spec) {
-		if container.Name == name {
-			return container
-		}
-	}
-	return nil
 }
 
 func validateTaints(taints []corev1.Taint) field.ErrorList {

@@ -81,7 +81,7 @@ func (s *Search) whyNotOn(pod *cluster.Pod, fresh []*cluster.Node, models []Mode
 		if evaluation.Fits {
 			return fmt.Sprintf("it would fit on a new node like %s, but no number of those leaves fewer pods waiting", models[i].Node.Name)
 		}
-		if evaluation.Failures[0].Rule == "" {
+		if evaluation.Refused {
 			return evaluation.Reasons[0]
 		}
 		reasons := strings.Join(evaluation.Reasons, ", ")

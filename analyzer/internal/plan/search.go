@@ -87,8 +87,8 @@ func (s *Search) shuffled(nodes []*cluster.Node) []*cluster.Node {
 	return nodes
 }
 
-// Origin returns the first pod of a line of replacements, whose name the user knows.
-func Origin(pod *cluster.Pod) *cluster.Pod {
+// origin returns the first pod of a line of replacements, whose name the user knows.
+func origin(pod *cluster.Pod) *cluster.Pod {
 	for pod.Birth != nil && pod.Birth.Replaces != nil {
 		pod = pod.Birth.Replaces
 	}

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"headroom/analyzer/internal/cluster"
 	"headroom/analyzer/internal/scheduler"
 )
@@ -166,11 +164,4 @@ func (s *search) newNodeLike(entry scheduler.NodeDiagnosis) []plan {
 	}
 	add := step{summary: "add a node like " + like.Name, cost: large, act: func() { s.plane.AddNode(like, name, nil) }}
 	return []plan{{[]step{add}, []string{"add"}}}
-}
-
-func requiredNodes(spec *corev1.PodSpec) *corev1.NodeSelector {
-	if spec.Affinity == nil || spec.Affinity.NodeAffinity == nil {
-		return nil
-	}
-	return spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
 }

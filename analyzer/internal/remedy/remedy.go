@@ -5,13 +5,13 @@ package remedy
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"headroom/analyzer/internal/cluster"
 	"headroom/analyzer/internal/control"
 	"headroom/analyzer/internal/scheduler"
+	"headroom/internal/english"
 )
 
 // Fix is a change that was tried, and worked.
@@ -135,7 +135,7 @@ func (s *search) try(p *plan) (Fix, bool) {
 		step.act()
 		fix.Commands = append(fix.Commands, step.commands...)
 	}
-	fix.Summary = sentence(summaries)
+	fix.Summary = english.Capitalized(english.List(summaries))
 	if len(edits) > 0 {
 		commands, note, done := s.respecify(edits)
 		if !done {
@@ -183,14 +183,4 @@ func countPods(w *cluster.Workload, test func(*cluster.Pod) bool) int {
 		}
 	}
 	return count
-}
-
-// sentence is "A, b and c".
-func sentence(clauses []string) string {
-	last := len(clauses) - 1
-	text := clauses[last]
-	if last > 0 {
-		text = strings.Join(clauses[:last], ", ") + " and " + text
-	}
-	return strings.ToUpper(text[:1]) + text[1:]
 }

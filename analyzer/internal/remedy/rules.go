@@ -63,7 +63,7 @@ func (s *search) unselect(node *cluster.Node) (step, bool) {
 			}
 			p.NodeSelector[key] = null
 		}
-		if affinityFails && requiredNodes(spec) != nil {
+		if affinityFails && cluster.RequiredNodes(spec) != nil {
 			spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution = nil
 			p.Affinity.Node = &affinityPatch{}
 		}

@@ -10,14 +10,8 @@ type Evaluation struct {
 	Score int64
 	// Reasons are those that the scheduler reports: the first failing rule's.
 	Reasons []string
-	// Failures has every rule that fails.
-	Failures []Failure
-}
-
-// Failure is one rule that rejects a node. Rule is "" where the pod is refused before any node is tried.
-type Failure struct {
-	Rule    Rule
-	Reasons []string
+	// Refused is set where the pod is turned away before any node is tried.
+	Refused bool
 }
 
 // Evaluate tries a pod on every node, without preemption.
@@ -45,29 +39,13 @@ func (s *Scheduler) EvaluateOn(pod *cluster.Pod, node *cluster.Node) Evaluation 
 }
 
 func (p *candidate) evaluate(node *cluster.Node) Evaluation {
-	evaluation := Evaluation{Node: node}
-	rejected := p.check(node)
-	switch {
-	case p.refusal != "":
-		evaluation.Reasons = []string{p.refusal}
-		evaluation.Failures = []Failure{{Reasons: evaluation.Reasons}}
-	case rejected == 0:
-		evaluation.Fits = true
-		return evaluation
-	default:
-		evaluation.Reasons = p.describe(rejected, node)
+	if p.refusal != "" {
+		return Evaluation{Node: node, Reasons: []string{p.refusal}, Refused: true}
 	}
-	if node.Nominated {
-		t := p.tryWithNominees(node)
-		defer t.end()
-		node = &t.node
+	if rejected := p.check(node); rejected != 0 {
+		return Evaluation{Node: node, Reasons: p.describe(rejected, node)}
 	}
-	for _, filter := range p.filters {
-		if failed := filter.check(p, node); failed != 0 {
-			evaluation.Failures = append(evaluation.Failures, Failure{filter.rule, p.describe(failed, node)})
-		}
-	}
-	return evaluation
+	return Evaluation{Node: node, Fits: true}
 }
 
 // Fits reports whether a pod passes every filter on one node.

@@ -11,13 +11,6 @@ import (
 	"headroom/analyzer/internal/cluster"
 )
 
-func requiredNodes(spec *corev1.PodSpec) *corev1.NodeSelector {
-	if spec.Affinity == nil || spec.Affinity.NodeAffinity == nil {
-		return nil
-	}
-	return spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
-}
-
 // Selects reports whether a node meets a pod's nodeSelector and required node affinity.
 func Selects(spec *corev1.PodSpec, node *corev1.Node) bool {
 	// A term that does not parse matches nothing, which is all that the error would say.
@@ -26,7 +19,7 @@ func Selects(spec *corev1.PodSpec, node *corev1.Node) bool {
 }
 
 func (s *Scheduler) selectorMemo(spec *corev1.PodSpec) *cluster.Memo {
-	required := requiredNodes(spec)
+	required := cluster.RequiredNodes(spec)
 	if len(spec.NodeSelector) == 0 && required == nil {
 		return nil
 	}
@@ -57,7 +50,7 @@ func (s *Scheduler) preferenceMemo(spec *corev1.PodSpec) *cluster.Memo {
 
 // namedNodes returns the only nodes worth trying where every term names some, and else nil.
 func namedNodes(spec *corev1.PodSpec) []string {
-	required := requiredNodes(spec)
+	required := cluster.RequiredNodes(spec)
 	if required == nil || len(required.NodeSelectorTerms) == 0 {
 		return nil
 	}

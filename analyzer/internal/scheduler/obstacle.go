@@ -110,7 +110,7 @@ func Unmet(spec *corev1.PodSpec, node *corev1.Node) ([]corev1.NodeSelectorRequir
 			unmet = append(unmet, corev1.NodeSelectorRequirement{Key: key, Operator: corev1.NodeSelectorOpIn, Values: []string{spec.NodeSelector[key]}})
 		}
 	}
-	required := requiredNodes(spec)
+	required := cluster.RequiredNodes(spec)
 	if required == nil {
 		return unmet, true
 	}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"headroom/internal/english"
 )
 
 // Amount is a number as people read it: "1,204", "3.25" (cores, exact, without the word),
@@ -20,9 +22,9 @@ func Amount(unit Unit, n int64) string {
 	}
 	sign, size := splitSign(n)
 	if unit == Percent {
-		return sign + grouped(size) + "%"
+		return sign + english.Number(size) + "%"
 	}
-	return sign + grouped(size)
+	return sign + english.Number(size)
 }
 
 func count(n int) string { return Amount(Count, int64(n)) }
@@ -32,14 +34,6 @@ func splitSign(n int64) (sign string, size uint64) {
 		return "-", -uint64(n)
 	}
 	return "", uint64(n)
-}
-
-func grouped(n uint64) string {
-	digits := strconv.FormatUint(n, 10)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
 }
 
 func coreDecimals(millicores int64) int {
@@ -52,7 +46,7 @@ func coreDecimals(millicores int64) int {
 
 func cores(millicores int64, decimals int) string {
 	sign, size := splitSign(millicores)
-	whole := sign + grouped(size/1000)
+	whole := sign + english.Number(size/1000)
 	if decimals == 0 {
 		return whole
 	}

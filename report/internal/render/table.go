@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// TableNames lists the values that Options.Table accepts, in the document's order.
-func (d *Document) TableNames() []string {
+// tableNames lists the values that Options.Table accepts, in the document's order.
+func (d *Document) tableNames() []string {
 	var names []string
 	for _, table := range d.tables() {
 		if table.Name != "" && !slices.Contains(names, table.Name) {
@@ -47,7 +47,7 @@ func (d *Document) table(name string) (*Table, error) {
 	case len(tables) == 0:
 		return nil, fmt.Errorf("--table %q: this report has no tables", name)
 	}
-	return nil, fmt.Errorf("--table %q: no such table; choose from %s", name, strings.Join(d.TableNames(), ", "))
+	return nil, fmt.Errorf("--table %q: no such table; choose from %s", name, strings.Join(d.tableNames(), ", "))
 }
 
 // warnings returns those that go above the headline, or the others.
