@@ -507,11 +507,13 @@ func TestDrainSaysWhatItCannotShow(t *testing.T) {
 func TestDrainRefusesBadChoices(t *testing.T) {
 	snapshot := f.Load(t, f.Nodes("worker1", "master.example.com"), f.Pod("web").On("worker1"))
 	for want, opts := range map[string]DrainOptions{
-		`did you mean "worker1"`:            {Nodes: []string{"wroker1"}},
-		`did you mean "master.example.com"`: {Nodes: []string{"master"}},
-		"not both":                          {Nodes: []string{"worker1"}, Selector: "a=b"},
-		"no node is chosen":                 {},
-		"--pod-selector":                    {Nodes: []string{"worker1"}, PodSelector: "a in"},
+		`did you mean "worker1"`:             {Nodes: []string{"wroker1"}},
+		`did you mean "master.example.com"?`: {Nodes: []string{"…example.com"}},
+		"it has master.example.com":          {Nodes: []string{"ip-10-0-0-1"}},
+		`did you mean "master.example.com"`:  {Nodes: []string{"master"}},
+		"not both":                           {Nodes: []string{"worker1"}, Selector: "a=b"},
+		"no node is chosen":                  {},
+		"--pod-selector":                     {Nodes: []string{"worker1"}, PodSelector: "a in"},
 	} {
 		if _, err := Drain(t.Context(), snapshot, opts); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want an error with %q", err, want)

@@ -50,43 +50,6 @@ func nodeNames(nodes []*cluster.Node) []string {
 	return names
 }
 
-// suggestion ends an error with the nearest of the known names. A name that starts with the typed one is nearest.
-func suggestion(typed string, known []string) string {
-	const longestCompared = 300
-	best, least := "", 0
-	for _, name := range known {
-		distance := 0
-		if !strings.HasPrefix(name, typed+".") {
-			distance = editDistance(strings.ToLower(typed[:min(len(typed), longestCompared)]), name[:min(len(name), longestCompared)])
-		}
-		if best == "" || distance < least {
-			best, least = name, distance
-		}
-	}
-	if best == "" {
-		return ""
-	}
-	return fmt.Sprintf(": did you mean %q?", best)
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
-}
-
 // kindsBySpelling has the singular and short names that kubectl accepts for pods and workloads.
 var kindsBySpelling = map[string]string{
 	"pod": "Pod", "po": "Pod", "deployment": "Deployment", "deploy": "Deployment", "replicaset": "ReplicaSet", "rs": "ReplicaSet",

@@ -215,7 +215,7 @@ func TestPlaceSurvive(t *testing.T) {
 				t.Fatal(err)
 			}
 			var losses []string
-			for _, loss := range result.Survival.Losses {
+			for _, loss := range result.Survival.Unsurvived {
 				losses = append(losses, loss.Name)
 			}
 			if result.Verdict != story.verdict || result.Workloads[0].Placed != story.placed || !slices.Equal(losses, story.losses) {

@@ -22,18 +22,18 @@ type Survival struct {
 	Tried int    `json:"tried"`
 	// Reduced counts the losses after which replicas only wait for their node, while another is ready.
 	Reduced int `json:"reduced"`
-	// Losses has those that leave replicas without a place.
-	Losses []Loss `json:"losses"`
+	// Unsurvived has those that leave replicas without a place.
+	Unsurvived []Loss `json:"unsurvived"`
 }
 
-// Loss is a node or zone whose failure leaves replicas without a place.
+// Loss is a node or zone whose failure leaves pods without a place.
 type Loss struct {
 	Name string `json:"name"`
 	Pods int    `json:"pods"`
 	// Workloads has those pods' workloads, as "namespace/Kind/name".
 	Workloads  []string `json:"workloads"`
 	QuorumLost bool     `json:"quorumLost"`
-	// Message says why one of them has no place.
+	// Message names one of them, and says why it has no place.
 	Message string `json:"message"`
 }
 

@@ -25,9 +25,9 @@ func (s *session) checkSurvival(result *PlaceResult, arrivals []*arrival, by str
 	if err != nil {
 		return found, err
 	}
-	result.Survival = &Survival{By: by, Tried: found.tried, Reduced: found.reduced, Losses: []Loss{}}
+	result.Survival = &Survival{By: by, Tried: found.tried, Reduced: found.reduced, Unsurvived: []Loss{}}
 	for _, l := range found.losses {
-		result.Survival.Losses = append(result.Survival.Losses, Loss{l.name, l.noRoom + l.stranded, l.workloads, l.quorumLost, l.message})
+		result.Survival.Unsurvived = append(result.Survival.Unsurvived, l.result())
 	}
 	for i, a := range arrivals {
 		if placement := &result.Workloads[i]; placement.Placed > placement.Replicas && err == nil {

@@ -65,8 +65,8 @@ func PlanGrow(ctx context.Context, snapshot *loader.Snapshot, opts GrowOptions) 
 		return nil, err
 	}
 	result := &GrowPlan{
-		Add: []NodeAddition{}, Pools: []GrowOption{}, Unplaced: []UnplacedWorkload{}, Rejected: []string{},
-		Survive: opts.Survive, Unsurvived: []UnsurvivedLoss{},
+		Add: []NodeAddition{}, Pools: []GrowPool{}, Unplaced: []UnplacedWorkload{}, Rejected: []string{},
+		Survive: opts.Survive, Unsurvived: []Loss{},
 	}
 	w, search := s.newPlanWriter(&result.Plan), plan.New(ctx, s.controlPlane())
 	growth := search.Grow(models, goal)
@@ -125,9 +125,9 @@ func (s *session) goalOf(opts *GrowOptions, applied *kubectl.Result) (plan.Goal,
 	return goal, err
 }
 
-func growOptionOf(choice *plan.Choice) GrowOption {
-	option := GrowOption{
-		Pool: choice.Pool, Add: []NodeAddition{}, Allocatable: cpuAndMemory(choice.Size()), Waiting: choice.Waiting, Exposed: choice.Exposed.Pods,
+func growOptionOf(choice *plan.Choice) GrowPool {
+	option := GrowPool{
+		Pool: choice.Pool, Add: []NodeAddition{}, Allocatable: cpuAndMemory(choice.Size()), Pending: choice.Waiting, Exposed: choice.Exposed.Pods,
 	}
 	for _, batch := range choice.Batches {
 		option.Add = append(option.Add, additionOf(batch))

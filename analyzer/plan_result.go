@@ -172,16 +172,9 @@ type ShrinkPlan struct {
 	MaxUtilization int    `json:"maxUtilization"`
 	Survive        string `json:"survive,omitzero"`
 	// Unsurvived has the losses that the cluster does not survive afterwards. It does not survive them now either.
-	Unsurvived []UnsurvivedLoss `json:"unsurvived"`
+	Unsurvived []Loss `json:"unsurvived"`
 	// Nodes is every node that is left.
 	Nodes []NodeCapacity `json:"nodes"`
-}
-
-// UnsurvivedLoss is a node or zone whose failure leaves pods without a place.
-type UnsurvivedLoss struct {
-	Name    string `json:"name"`
-	Pods    int    `json:"pods"`
-	Message string `json:"message"`
 }
 
 // GrowPlan is the fewest new nodes that were found to let every pod run.
@@ -191,7 +184,7 @@ type GrowPlan struct {
 	// Started counts the Pending and new pods that get a node.
 	Started int `json:"started"`
 	// Pools has the best choice from each pool alone, best first. It is empty where nothing is lacking.
-	Pools []GrowOption `json:"pools"`
+	Pools []GrowPool `json:"pools"`
 	// Unplaced has the workloads that no number of nodes would help.
 	Unplaced []UnplacedWorkload `json:"unplaced"`
 	// Rejected has what the API server says to the manifests that it refuses.
@@ -200,20 +193,20 @@ type GrowPlan struct {
 	// The other fields still show what it would do.
 	Withheld string `json:"withheld,omitzero"`
 	// Survive repeats the option. Unsurvived has the losses that no number of nodes would let the cluster survive.
-	Survive    string           `json:"survive,omitzero"`
-	Unsurvived []UnsurvivedLoss `json:"unsurvived"`
+	Survive    string `json:"survive,omitzero"`
+	Unsurvived []Loss `json:"unsurvived"`
 	// Nodes is every node afterwards.
 	Nodes []NodeCapacity `json:"nodes"`
 }
 
-// GrowOption is what one pool alone can do.
-type GrowOption struct {
+// GrowPool is what one pool alone can do.
+type GrowPool struct {
 	Pool string         `json:"pool"`
 	Add  []NodeAddition `json:"add"`
 	// Allocatable is the cpu and memory of those nodes together.
 	Allocatable map[string]int64 `json:"allocatable"`
-	// Waiting counts the pods that would still not run, or be preempted. Exposed counts those that a loss would leave without a place.
-	Waiting int `json:"waiting"`
+	// Pending counts the pods that would still not run, or be preempted. Exposed counts those that a loss would leave without a place.
+	Pending int `json:"pending"`
 	Exposed int `json:"exposed"`
 }
 

@@ -36,7 +36,7 @@ func PlanShrink(ctx context.Context, snapshot *loader.Snapshot, opts ShrinkOptio
 	if err != nil {
 		return nil, err
 	}
-	result := &ShrinkPlan{MaxUtilization: cmp.Or(opts.MaxUtilization, 100), Survive: opts.Survive, Unsurvived: []UnsurvivedLoss{}}
+	result := &ShrinkPlan{MaxUtilization: cmp.Or(opts.MaxUtilization, 100), Survive: opts.Survive, Unsurvived: []Loss{}}
 	limits := plan.Limits{Utilization: result.MaxUtilization}
 	if opts.Survive != "" {
 		if limits.Survives, err = s.survivesAsNow(opts.Survive); err != nil {

@@ -100,12 +100,12 @@ func needsRoom(fate *disruption.Fate) bool {
 }
 
 // unsurvived lists the losses that the cluster does not survive as it is now, and says whether any is for lack of room.
-func (w *planWriter) unsurvived(by string) (losses []UnsurvivedLoss, lacksRoom bool) {
-	losses = []UnsurvivedLoss{}
+func (w *planWriter) unsurvived(by string) (losses []Loss, lacksRoom bool) {
+	losses = []Loss{}
 	for d, outage := range w.workerLosses(by) {
 		w.raised = append(w.raised, doubtsOf(&outage.Aftermath)...)
 		if lost := w.lossOf(d, outage, everyWorkload); lost.pod != "" {
-			losses = append(losses, UnsurvivedLoss{d.name, lost.noRoom + lost.stranded, lost.pod + ": " + lost.message})
+			losses = append(losses, lost.result())
 		}
 		lacksRoom = lacksRoom || slices.ContainsFunc(outage.Fates, func(fate disruption.Fate) bool { return leftWithoutPlace(&fate) && needsRoom(&fate) })
 	}

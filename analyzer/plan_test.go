@@ -74,12 +74,14 @@ func TestPlanUpgrade(t *testing.T) {
 			opts:    UpgradeOptions{MaxUnavailable: "100%"}, verdict: Safe, waves: 3,
 			also: func(t *testing.T, p *UpgradePlan) {
 				t.Helper()
+				t.Helper()
 				planHas(t, "waves", p.Waves, [][]string{{"m1"}, {"m2"}, {"a", "b", "c"}})
 			},
 		},
 		"pools run side by side": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Node("x").Label("agentpool=gpu"), f.Node("y").Label("agentpool=gpu")}, verdict: Safe, waves: 2,
 			also: func(t *testing.T, p *UpgradePlan) {
+				t.Helper()
 				t.Helper()
 				planHas(t, "faster", p.Faster, &FasterUpgrade{MaxUnavailable: 2, Waves: 1})
 			},
@@ -91,12 +93,14 @@ func TestPlanUpgrade(t *testing.T) {
 			opts:    UpgradeOptions{MaxUnavailable: "3"}, verdict: Reduced, waves: 3,
 			also: func(t *testing.T, p *UpgradePlan) {
 				t.Helper()
+				t.Helper()
 				planHas(t, "bound, waits", []int{p.Bound.Count, p.Pods[0].Waits}, []int{3, 1})
 			},
 		},
 		"a pod moves again from where it landed": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(cores("web", 1), "a"), f.Deployment(cores("api", 2), "b")}, verdict: Safe, waves: 2,
 			also: func(t *testing.T, p *UpgradePlan) {
+				t.Helper()
 				t.Helper()
 				planHas(t, "moves, interrupted", []int{p.Pods[0].Moves, p.Pods[1].Moves, len(p.Interrupted)}, []int{2, 1, 2})
 				planHas(t, "lowest cpu", p.LowestFree["cpu"], 1000)
@@ -105,6 +109,7 @@ func TestPlanUpgrade(t *testing.T) {
 		"replicas that share a node are restarted first": {
 			cluster: []f.Part{abc, f.Deployment(f.Pod("web"), "a", "a")}, opts: UpgradeOptions{Selector: "kubernetes.io/hostname=a"}, verdict: Safe, waves: 1,
 			also: func(t *testing.T, p *UpgradePlan) {
+				t.Helper()
 				t.Helper()
 				planHas(t, "restarts", p.Steps[0].Restarts, []string{"default/Deployment/web"})
 				planHas(t, "interrupted", p.Interrupted, nil)
@@ -120,12 +125,14 @@ func TestPlanUpgrade(t *testing.T) {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(cores("web", 3), "a", "b")}, opts: UpgradeOptions{Surge: 1, MaxUnavailable: "0"}, verdict: Safe, waves: 2,
 			also: func(t *testing.T, p *UpgradePlan) {
 				t.Helper()
+				t.Helper()
 				planHas(t, "nodes at the end", p.After.Nodes, 2)
 			},
 		},
 		"a node that was cordoned stays so": {
 			cluster: []f.Part{f.Node("a"), f.Node("b").Cordoned()}, verdict: Safe, waves: 2,
 			also: func(t *testing.T, p *UpgradePlan) {
+				t.Helper()
 				t.Helper()
 				planHas(t, "nodes in service", p.After.Nodes, 1)
 			},
@@ -136,6 +143,7 @@ func TestPlanUpgrade(t *testing.T) {
 			},
 			opts: UpgradeOptions{Selector: "kubernetes.io/hostname=a"}, verdict: Safe, waves: 1,
 			also: func(t *testing.T, p *UpgradePlan) {
+				t.Helper()
 				t.Helper()
 				if step := p.Steps[0]; !step.Tight || !strings.Contains(step.TightBecause, "default/large-v1-0 finds no node") {
 					t.Errorf("the step is %+v", step)

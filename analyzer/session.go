@@ -22,7 +22,7 @@ type session struct {
 	warnings []Warning
 	// doubts bear on every verdict of the session.
 	doubts []cluster.Doubt
-	// forLater is set where work in progress was let finish, unless the options forbid it.
+	// forLater is set where work in progress is allowed to finish, unless the options forbid it.
 	forLater bool
 	// unhedged makes the session's sweeps play each scenario only once.
 	unhedged bool
@@ -92,7 +92,7 @@ func (s *session) finishWork() {
 	if len(done) > 0 {
 		s.warn(Warning{
 			Code:    "work-in-progress",
-			Message: "Work in progress was let finish first: " + strings.Join(done, ", ") + ". Pass --as-is to start from the snapshot as it stands.",
+			Message: "Work in progress was allowed to finish first: " + strings.Join(done, ", ") + ". Pass --as-is to start from the snapshot as it stands.",
 		})
 	}
 }

@@ -49,6 +49,10 @@ type loss struct {
 	pod, message string
 }
 
+func (l *loss) result() Loss {
+	return Loss{Name: l.name, Pods: l.noRoom + l.stranded, Workloads: l.workloads, QuorumLost: l.quorumLost, Message: l.pod + ": " + l.message}
+}
+
 // survives fails each node, or each zone, in turn, and says which losses leave pods of the workloads that matter
 // without a place. It starts each from the session's present state, which no other session has, so it takes one core.
 func (s *session) survives(by string, matters func(*cluster.Workload) bool) (survival, error) {

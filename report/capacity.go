@@ -137,7 +137,7 @@ func resourceTable(result *analyzer.CapacityResult) render.Table {
 		amount("limits", "Limits", func(name string) int64 { return total[name].Limits }),
 		amount("free", "Free", func(name string) int64 { return total[name].Free }),
 		amount("usable", "Free for ordinary pods", func(name string) int64 { return usable[name].Free }),
-		amount("largest_gap", "Largest gap", func(name string) int64 { return usable[name].Largest }),
+		amount("largest", "Largest gap", func(name string) int64 { return usable[name].Largest }),
 		amount("pending", "Pending", func(name string) int64 { return result.Pending.Requests[name] }),
 	)
 	table.Detail = true

@@ -80,7 +80,7 @@ func outcomeTable(name, title string, pods []analyzer.PodOutcome) render.Table {
 	oneNode := !slices.ContainsFunc(pods, func(pod row) bool { return pod.Node != pods[0].Node })
 	return tableOf(name, title, pods,
 		textColumn("pod", "Pod", func(p *row) string { return qualified(p.Namespace, p.Name) }),
-		textColumn("workload", "Workload", func(p *row) string { return p.Workload }).wide(),
+		textColumn("workload", "Workload", func(p *row) string { return qualified(p.Namespace, p.Workload) }).wide(),
 		textColumn("node", "From", func(p *row) string { return p.Node }).wideIf(oneNode && name == "pods"),
 		cellColumn("outcome", "Outcome", render.Text, func(p *row) render.Cell {
 			return render.String(string(p.Outcome)).Toned(fates[rankOf(p)].tone)

@@ -33,7 +33,7 @@ func placeDocument(result *analyzer.PlaceResult) *render.Document {
 		sectionOf(fitTable(result.Workloads)),
 	}
 	if result.Survival != nil {
-		doc.Sections = slices.Insert(doc.Sections, 1, sectionOf(lossTable(result.Survival)))
+		doc.Sections = slices.Insert(doc.Sections, 1, sectionOf(unsurvivedTable(result.Survival.By, result.Survival.Unsurvived)))
 	}
 	return doc
 }

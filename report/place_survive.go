@@ -1,11 +1,8 @@
 package report
 
 import (
-	"slices"
-
 	"headroom/analyzer"
 	"headroom/internal/english"
-	"headroom/report/internal/render"
 )
 
 // survivalClause follows a placement's outcome, where --survive was given.
@@ -17,9 +14,9 @@ func survivalClause(result *analyzer.PlaceResult) string {
 	if survival == nil || placed == 0 {
 		return ""
 	}
-	if len(survival.Losses) > 0 {
-		names := make([]string, len(survival.Losses))
-		for i, loss := range survival.Losses {
+	if len(survival.Unsurvived) > 0 {
+		names := make([]string, len(survival.Unsurvived))
+		for i, loss := range survival.Unsurvived {
 			names[i] = loss.Name
 		}
 		return ", but " + english.Agreeing(placed, "it does not survive", "not all survive") + " the loss of " + someOfAll(names, survival.Tried, survival.By)
@@ -29,16 +26,4 @@ func survivalClause(result *analyzer.PlaceResult) string {
 		clause += ", though some then wait for it to return"
 	}
 	return clause
-}
-
-func lossTable(survival *analyzer.Survival) render.Table {
-	type row = analyzer.Loss
-	rows := slices.Clone(survival.Losses)
-	slices.SortStableFunc(rows, func(a, b row) int { return b.Pods - a.Pods })
-	return tableOf("losses", "Losses that they do not survive", rows,
-		textColumn("name", english.Capitalized(survival.By), func(l *row) string { return l.Name }),
-		countColumn("pods", "Pods stranded", func(l *row) int { return l.Pods }),
-		proseColumn("workloads", "Of", func(l *row) string { return english.SomeOf(l.Workloads, namedInSentence) }),
-		proseColumn("message", "Why", func(l *row) string { return l.Message }),
-	)
 }

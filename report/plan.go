@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -132,7 +131,7 @@ func movesTable(pods []analyzer.PodMoves) render.Table {
 	type row = analyzer.PodMoves
 	table := tableOf("pods", "Evicted pods", pods,
 		textColumn("pod", "Pod", func(p *row) string { return qualified(p.Namespace, p.Name) }),
-		textColumn("workload", "Workload", func(p *row) string { return p.Workload }).wide(),
+		textColumn("workload", "Workload", func(p *row) string { return qualified(p.Namespace, p.Workload) }).wide(),
 		textColumn("node", "From", func(p *row) string { return p.Node }),
 		countColumn("moves", "Moves", func(p *row) int { return p.Moves }),
 		countColumn("waits", "Waits", func(p *row) int { return p.Waits }),
@@ -170,7 +169,7 @@ func heldTable(name, title string, nodes []analyzer.HeldNode) render.Table {
 	return tableOf(name, title, rows,
 		textColumn("node", "Node", func(r *row) string { return r.node }),
 		textColumn("code", "Code", func(r *row) string { return r.Code }).wide(),
-		proseColumn("reason", "Reason", func(r *row) string { return r.Message }),
+		proseColumn("message", "Reason", func(r *row) string { return r.Message }),
 		proseColumn("fix", "Smallest fix", func(r *row) string { return r.Fix }).wideIf(name == "kept"),
 		textColumn("command", "Command", func(r *row) string { return r.Command }).wide(),
 	)
@@ -196,15 +195,6 @@ func heldNames(nodes []analyzer.HeldNode) []string {
 		names[i] = node.Name
 	}
 	return names
-}
-
-func unsurvivedTable(by string, losses []analyzer.UnsurvivedLoss) render.Table {
-	type row = analyzer.UnsurvivedLoss
-	return tableOf("unsurvived", "Losses that are not survived", losses,
-		textColumn("name", english.Capitalized(cmp.Or(by, "node")), func(l *row) string { return l.Name }),
-		countColumn("pods", "Pods", func(l *row) int { return l.Pods }),
-		proseColumn("message", "For example", func(l *row) string { return l.Message }),
-	)
 }
 
 func runbookHint(plan *analyzer.Plan) render.Section {

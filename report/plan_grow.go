@@ -88,18 +88,18 @@ func unplacedTable(workloads []analyzer.UnplacedWorkload) render.Table {
 	return tableOf("unplaced", "Pods that no new node helps", workloads,
 		textColumn("workload", "Workload", func(w *row) string { return qualified(w.Namespace, w.Kind+"/"+w.Name) }),
 		countColumn("pods", "Pods", func(w *row) int { return w.Pods }),
-		proseColumn("reason", "Reason", func(w *row) string { return w.Message }),
+		proseColumn("message", "Reason", func(w *row) string { return w.Message }),
 	)
 }
 
 func growOptionTable(result *analyzer.GrowPlan) render.Table {
-	type row = analyzer.GrowOption
+	type row = analyzer.GrowPool
 	table := tableOf("pools", "Each pool alone", result.Pools,
 		textColumn("pool", "Pool", func(o *row) string { return o.Pool }),
 		countColumn("nodes", "Nodes", func(o *row) int { return addedCount(o.Add) }),
 		cellColumn("cpu_allocatable", "CPU", render.Millicores, func(o *row) render.Cell { return render.Number(o.Allocatable[cpu]) }),
 		cellColumn("memory_allocatable", "Memory", render.Bytes, func(o *row) render.Cell { return render.Number(o.Allocatable[memory]) }),
-		countColumn("waiting", "Still waiting", func(o *row) int { return o.Waiting }),
+		countColumn("pending", "Still pending", func(o *row) int { return o.Pending }),
 		countColumn("exposed", "Exposed to a loss", func(o *row) int { return o.Exposed }).wideIf(result.Survive == ""),
 	)
 	table.Detail = len(result.Pools) < 2

@@ -134,8 +134,8 @@ func waveSection(waves []analyzer.PlanStep) render.Section {
 	long := slices.ContainsFunc(waves, func(wave row) bool { return len(wave.Nodes) > named })
 	columns := []column[row]{
 		countColumn("wave", "Wave", func(w *row) int { return w.Wave }),
-		countColumn("node_count", "Size", func(w *row) int { return len(w.Nodes) }).wideIf(!long),
-		proseColumn("nodes", "Nodes", func(w *row) string { return strings.Join(w.Nodes, " ") }).wideIf(long),
+		countColumn("nodes", "Size", func(w *row) int { return len(w.Nodes) }).wideIf(!long),
+		proseColumn("node_names", "Nodes", func(w *row) string { return strings.Join(w.Nodes, " ") }).wideIf(long),
 		countColumn("moved", "Move", func(w *row) int { return w.Moved }),
 		countColumn("waiting", "Wait", func(w *row) int { return w.Waiting }),
 		countColumn("lost", "Lost", func(w *row) int { return w.Lost }),

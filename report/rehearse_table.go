@@ -48,8 +48,8 @@ func pendingAtEndTable(pending []analyzer.PendingPod) render.Table {
 	type row = analyzer.PendingPod
 	table := tableOf("pending", "Pending at the end", pending,
 		textColumn("pod", "Pod", func(p *row) string { return qualified(p.Namespace, p.Name) }),
-		textColumn("workload", "Workload", func(p *row) string { return p.Workload }).wide(),
-		cellColumn("new", "New", render.Text, func(p *row) render.Cell { return yesNoCell(!p.AlreadyPending) }),
+		textColumn("workload", "Workload", func(p *row) string { return qualified(p.Namespace, p.Workload) }).wide(),
+		cellColumn("already_pending", "Already pending", render.Text, func(p *row) render.Cell { return yesNoCell(p.AlreadyPending) }),
 		proseColumn("message", "Why", func(p *row) string { return p.Message }),
 	)
 	table.Detail = !slices.ContainsFunc(pending, func(pod row) bool { return !pod.AlreadyPending })
@@ -63,7 +63,7 @@ func beforeAndAfterTable(before, after analyzer.UsableCapacity) render.Table {
 	}
 	columns := []column[row]{
 		textColumn("when", "When", func(r *row) string { return r.when }),
-		countColumn("open_nodes", "Open nodes", func(r *row) int { return r.Nodes }),
+		countColumn("nodes", "Nodes", func(r *row) int { return r.Nodes }),
 	}
 	for _, name := range []string{cpu, memory, podSlots} {
 		title, unit := resourceTitle(name), resourceUnit(name)

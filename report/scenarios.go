@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -120,5 +121,17 @@ func downTable(scenarios []analyzer.Scenario) render.Table {
 		textColumn("workload", "Workload", func(w *row) string { return qualified(w.Namespace, w.Kind+"/"+w.Name) }),
 		countColumn("replicas", "Replicas", func(w *row) int { return w.Replicas }),
 		cellColumn("lasting", "Stays down", render.Text, func(w *row) render.Cell { return yesNoCell(w.Lasting) }),
+	)
+}
+
+// unsurvivedTable has the losses that fail --survive, the one that strands most pods first.
+func unsurvivedTable(by string, losses []analyzer.Loss) render.Table {
+	type row = analyzer.Loss
+	rows := slices.SortedStableFunc(slices.Values(losses), func(a, b row) int { return b.Pods - a.Pods })
+	return tableOf("unsurvived", "Losses that are not survived", rows,
+		textColumn("name", english.Capitalized(cmp.Or(by, "node")), func(l *row) string { return l.Name }),
+		countColumn("pods", "Pods stranded", func(l *row) int { return l.Pods }),
+		proseColumn("workloads", "Of", func(l *row) string { return strings.Join(l.Workloads, " ") }).wide(),
+		proseColumn("message", "For example", func(l *row) string { return l.Message }),
 	)
 }

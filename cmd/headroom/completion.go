@@ -28,7 +28,7 @@ var snapshotCompletions = map[string]func(*loader.Snapshot) []string{
 // groupingFlags take "label=KEY" beside their fixed values, which are these.
 var groupingFlags = map[string][]string{
 	"by":   {"node", "pool", "zone", "role", "namespace", "workload", "pod"},
-	"each": {"node", "zone", "pool"},
+	"each": {"node", "pool", "zone", "role"},
 }
 
 // completeFromSnapshot completes those of the command's flags that snapshotCompletions or groupingFlags knows.

@@ -8,6 +8,8 @@ import (
 	"headroom/analyzer"
 )
 
+const eachUsage = "`GROUP` on its own, of the chosen nodes or of all: node, pool, zone, role or label=KEY"
+
 func newDrainCommand(app *app) *cobra.Command {
 	opts := analyzer.DrainOptions{GracePeriodSeconds: new(int64)}
 	cmd := &cobra.Command{
@@ -27,7 +29,7 @@ With --each it tries every node, zone or pool on its own, with all three overrid
 	flags := cmd.Flags()
 	flags.StringSliceVar(&opts.Nodes, "node", nil, "drain the nodes with these `NAMES` (repeatable, or with commas)")
 	flags.StringVarP(&opts.Selector, "selector", "l", "", "drain the nodes that match a label `SELECTOR`")
-	each := flags.String("each", "", "try each `node|zone|pool|label=KEY` on its own, of the chosen nodes or of all")
+	each := flags.String("each", "", "drain each "+eachUsage)
 	flags.BoolVar(&opts.IgnoreDaemonSets, "ignore-daemonsets", false, "go on past DaemonSet pods, which stay")
 	flags.BoolVar(&opts.DeleteEmptyDirData, "delete-emptydir-data", false, "evict pods with emptyDir volumes, whose data is deleted")
 	flags.BoolVar(&opts.DeleteEmptyDirData, "delete-local-data", false, "the old name of --delete-emptydir-data")

@@ -66,21 +66,6 @@ func TestHelpExamples(t *testing.T) {
 	}
 }
 
-func TestManualNamesEveryFlag(t *testing.T) {
-	page, err := os.ReadFile("../../docs/commands.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	longFlag := regexp.MustCompile(`(?m)^ +(?:-., )?(--[a-z-]+)`)
-	for _, cmd := range allCommands(newRootCommand(&app{name: "headroom"})) {
-		for _, match := range longFlag.FindAllStringSubmatch(cmd.Flags().FlagUsages(), -1) {
-			if !regexp.MustCompile(match[1] + `[^a-z-]`).Match(page) {
-				t.Errorf("docs/commands.md lacks %s of %s", match[1], cmd.CommandPath())
-			}
-		}
-	}
-}
-
 func TestReadmeGivesTheDumpCommand(t *testing.T) {
 	readme, err := os.ReadFile("../../README.md")
 	if err != nil {

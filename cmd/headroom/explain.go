@@ -23,7 +23,7 @@ For a pod that has a node, say which containers set its request and where else i
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&opts.Pod, "pod", "", "explain only the pod `NS/NAME`, Pending or not")
-	flags.StringVarP(&opts.Namespace, "namespace", "n", "", "explain only the pods of the namespace with this `NAME`")
+	flags.StringVarP(&opts.Namespace, "namespace", "n", "", "explain only the pods of this `NAMESPACE`")
 
 	return app.question(cmd, question{
 		tables: []string{"pending", "nodes", "causes", "fixes", "containers"},

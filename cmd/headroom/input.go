@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -58,7 +57,7 @@ func newInput(app *app, cmd *cobra.Command) *input {
 // open checks the snapshot arguments, and starts the progress display, which the caller must stop.
 func (in *input) open(ctx context.Context, args, outputs []string) error {
 	in.outputs = outputs
-	if err := in.suggestNodeFlag(ctx, args); err != nil {
+	if err := in.suggestFlag(ctx, args); err != nil {
 		return err
 	}
 	if in.demo && len(args) > 0 {
@@ -155,35 +154,6 @@ func (in *input) claim(reader string, paths []string) error {
 			return usageErrorf(in.cmd, "standard input can be read only once, but both %s and %s name it: save one to a file", other, reader)
 		}
 		in.stdinReader = reader
-	}
-	return nil
-}
-
-// suggestNodeFlag catches kubectl's habit of "drain worker1", where an argument here is a snapshot.
-func (in *input) suggestNodeFlag(ctx context.Context, args []string) error {
-	if in.cmd.Flags().Lookup("node") == nil {
-		return nil
-	}
-	var present, missing []string
-	for _, arg := range args {
-		if _, err := os.Stat(arg); arg != stdinPath && errors.Is(err, fs.ErrNotExist) {
-			missing = append(missing, arg)
-		} else {
-			present = append(present, arg)
-		}
-	}
-	if len(missing) == 0 {
-		return nil
-	}
-	snapshot := in.peek(ctx, present)
-	for _, arg := range missing {
-		name := strings.TrimPrefix(arg, "node/")
-		if snapshot != nil && slices.Contains(nodeNames(snapshot), name) {
-			return fmt.Errorf("%s is a node, but every argument is a snapshot: write --node %s", arg, name)
-		}
-		if snapshot == nil && !strings.ContainsAny(name, `./\`) && !in.cmd.Flags().Changed("node") {
-			return fmt.Errorf("%s: no such file or directory. Every argument is a snapshot: if this is a node, write --node %s", arg, name)
-		}
 	}
 	return nil
 }

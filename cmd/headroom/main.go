@@ -29,7 +29,10 @@ func run(ctx context.Context, argv []string, streams streams) int {
 	app := &app{streams: streams, name: name}
 	root := newRootCommand(app)
 	root.SetArgs(args)
-	err := root.ExecuteContext(ctx)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && cmd == root {
+		err = suggestCommand(root, args, err)
+	}
 	switch {
 	case ctx.Err() != nil:
 		return exitInterrupted

@@ -25,7 +25,7 @@ budgets hold nothing back, and a StatefulSet's pod waits until its node is delet
 	flags := cmd.Flags()
 	flags.StringSliceVar(&opts.Nodes, "node", nil, "fail the nodes with these `NAMES` together (repeatable, or with commas)")
 	flags.StringVarP(&opts.Selector, "selector", "l", "", "fail the nodes that match a label `SELECTOR` together")
-	flags.StringVar(&opts.Each, "each", "", "fail each `node|zone|pool|label=KEY` on its own, of the chosen nodes or of all")
+	flags.StringVar(&opts.Each, "each", "", "fail each "+eachUsage)
 
 	return app.question(cmd, question{
 		tables: []string{"scenarios", "pods", "setbacks", "interrupted", "budgets"},

@@ -27,6 +27,9 @@ reasons. -o runbook writes it as commented kubectl lines, which rehearse can che
 			if len(args) == 0 {
 				return usageErrorf(cmd, "say what to plan: upgrade, shrink or grow")
 			}
+			if other, _, err := cmd.Root().Find(args[:1]); err == nil && other != cmd.Root() && other != cmd {
+				return usageErrorf(other, "%s is a command of its own: write %s", other.Name(), other.CommandPath())
+			}
 			return usageErrorf(cmd, "%q is not a plan: choose upgrade, shrink or grow, and put the snapshot after it", args[0])
 		},
 		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},

@@ -36,7 +36,7 @@ func (a *app) question(cmd *cobra.Command, q question) *cobra.Command {
 	out := newOutput(a, cmd, q.formats, q.tables)
 	flags := cmd.Flags()
 	flags.BoolVar(&r.options.AssumeComplete, "assume-complete", false, "take what the snapshot lacks to be absent from the cluster")
-	flags.BoolVar(&r.options.AsIs, "as-is", false, "do not let terminating and Pending pods settle first")
+	flags.BoolVar(&r.options.AsIs, "as-is", false, "do not let work in progress, such as terminating and Pending pods, finish first")
 	r.addStepFlags()
 	if q.exitCode == nil {
 		q.exitCode = verdictExitCode

@@ -1,13 +1,10 @@
 package main
 
 import (
-	"errors"
-	"fmt"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 )
 
 // app is what every command shares.
@@ -90,25 +87,4 @@ func nameExamples(cmd *cobra.Command, name string) {
 	for _, child := range cmd.Commands() {
 		nameExamples(child, name)
 	}
-}
-
-const offline = "headroom never contacts a cluster; name a saved snapshot as an argument"
-
-// kubectlHabits say why flags that kubectl has are not needed here.
-var kubectlHabits = map[string]string{
-	"kubeconfig": offline, "context": offline, "cluster": offline, "server": offline,
-	"dry-run":        "every run is a dry run",
-	"all-namespaces": "every namespace is counted", "A": "every namespace is counted",
-}
-
-func flagError(cmd *cobra.Command, err error) error {
-	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && kubectlHabits[unknown.GetSpecifiedName()] != "" {
-		return usageErrorf(cmd, "%w: drop it, as %s", err, kubectlHabits[unknown.GetSpecifiedName()])
-	}
-	return usageErrorf(cmd, "%w", err)
-}
-
-// usageErrorf is a mistake on the command line, with a pointer to the help.
-func usageErrorf(cmd *cobra.Command, format string, args ...any) error {
-	return fmt.Errorf("%w\nSee '%s --help'", fmt.Errorf(format, args...), cmd.CommandPath())
 }
