@@ -4,15 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
-
-	"headroom/analyzer/internal/cluster"
-	"headroom/internal/english"
 	"headroom/loader"
 )
 
@@ -62,7 +55,7 @@ func capacityOf(s *session, opts CapacityOptions) (*CapacityResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkNamespaces(s.cluster, opts.Namespaces); err != nil {
+	if err := checkNamespaces(s.cluster, opts.Namespaces...); err != nil {
 		return nil, err
 	}
 	book := newLedger(s, opts.Namespaces)
@@ -104,60 +97,6 @@ func (opts *CapacityOptions) check() error {
 // nodeCapacities returns every node's account as it is now, in the cluster's order.
 func nodeCapacities(s *session) []NodeCapacity {
 	return newLedger(s, nil).nodes(s.cluster.Nodes, nil)
-}
-
-// nodesMatching returns the nodes that match a label selector. To match none is an error.
-func nodesMatching(c *cluster.Cluster, selector string) ([]*cluster.Node, error) {
-	if selector == "" {
-		return c.Nodes, nil
-	}
-	parsed, err := labels.Parse(selector)
-	if err != nil {
-		return nil, fmt.Errorf("-l %q is not a label selector, such as %s=zone-a: %w", selector, corev1.LabelTopologyZone, err)
-	}
-	var nodes []*cluster.Node
-	for _, node := range c.Nodes {
-		if parsed.Matches(labels.Set(node.Object.Labels)) {
-			nodes = append(nodes, node)
-		}
-	}
-	if len(nodes) > 0 {
-		return nodes, nil
-	}
-	requirements, _ := parsed.Requirements()
-	var present []string
-	for _, requirement := range requirements {
-		for _, node := range c.Nodes {
-			if value, ok := node.Object.Labels[requirement.Key()]; ok {
-				present = append(present, requirement.Key()+"="+value)
-			}
-		}
-	}
-	if len(present) == 0 {
-		return nil, fmt.Errorf("-l %q matches no node: none has such a label", selector)
-	}
-	return nil, fmt.Errorf("-l %q matches no node: they have %s", selector, choices(present))
-}
-
-// checkNamespaces refuses a misspelt name, which would otherwise read as a namespace that requests nothing.
-func checkNamespaces(c *cluster.Cluster, namespaces []string) error {
-	for _, namespace := range namespaces {
-		if c.Namespaces.Get("", namespace) != nil || len(c.ShapesIn(namespace)) > 0 {
-			continue
-		}
-		withPods := map[string]bool{}
-		for _, pod := range c.Pods {
-			withPods[pod.Shape.Namespace] = true
-		}
-		return fmt.Errorf("-n %q: the snapshot has no such namespace; those with pods are %s",
-			namespace, cmp.Or(choices(slices.Collect(maps.Keys(withPods))), "none"))
-	}
-	return nil
-}
-
-// choices lists the first few distinct values, for an error.
-func choices(values []string) string {
-	return english.SomeOf(slices.Compact(slices.Sorted(slices.Values(values))), 12)
 }
 
 func warnOfAbsentNodes(s *session, absent []AbsentNode) {

@@ -99,17 +99,17 @@ func TestCapacityTotalsIgnoreTheCutOfRows(t *testing.T) {
 
 func TestCapacityRefusesWhatWouldMislead(t *testing.T) {
 	for want, opts := range map[string]CapacityOptions{
-		"choose node, pool":            {By: "rack"},
-		"not a label's key":            {By: "label="},
-		"not a label selector":         {Selector: "a in"},
-		"they have disk=ssd":           {Selector: "disk=hdd"},
-		"none has such a label":        {Selector: "rack=1"},
-		"with pods are batch and shop": {Namespaces: []string{"shpo"}},
-		`no resource "tpu", only cpu`:  {Resources: []string{"tpu"}},
-		"Sort by name":                 {SortBy: "cpu.spare"},
-		"no metrics of pods":           {SortBy: "pods.usage"},
-		"--by label=disk":              {By: "zone", LabelColumns: []string{"disk"}},
-		"0 for all":                    {Top: -1},
+		"choose node, pool":           {By: "rack"},
+		"not a label's key":           {By: "label="},
+		"not a label selector":        {Selector: "a in"},
+		"they have disk=ssd":          {Selector: "disk=hdd"},
+		"none has such a label":       {Selector: "rack=1"},
+		`did you mean "shop"`:         {Namespaces: []string{"shpo"}},
+		`no resource "tpu", only cpu`: {Resources: []string{"tpu"}},
+		"Sort by name":                {SortBy: "cpu.spare"},
+		"no metrics of pods":          {SortBy: "pods.usage"},
+		"--by label=disk":             {By: "zone", LabelColumns: []string{"disk"}},
+		"0 for all":                   {Top: -1},
 	} {
 		if _, err := capacityOfAccounts(t, opts); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: error = %v, want one with %q", opts, err, want)

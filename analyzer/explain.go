@@ -3,9 +3,7 @@ package analyzer
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -13,7 +11,6 @@ import (
 	"headroom/analyzer/internal/control"
 	"headroom/analyzer/internal/disruption"
 	"headroom/analyzer/internal/remedy"
-	"headroom/internal/english"
 	"headroom/loader"
 )
 
@@ -53,7 +50,7 @@ func explainOf(s *session, opts ExplainOptions) (*ExplainResult, error) {
 			return nil, err
 		}
 		pods = append(pods, pod)
-	} else if err := checkNamespace(s.cluster, opts.Namespace); err != nil {
+	} else if err := checkNamespaces(s.cluster, opts.Namespace); err != nil {
 		return nil, err
 	}
 	for _, pod := range s.cluster.Pods {
@@ -203,53 +200,4 @@ func (e *explainer) ordered() []PodExplanation {
 		ordered = append(ordered, x)
 	}
 	return ordered
-}
-
-// podNamed finds "NAMESPACE/NAME", or a name that only one pod has, with or without kubectl's "pod/".
-func podNamed(c *cluster.Cluster, reference, namespace string) (*cluster.Pod, error) {
-	parts := strings.Split(reference, "/")
-	name := parts[len(parts)-1]
-	if len(parts) > 1 && (parts[0] != "pod" || len(c.ShapesIn("pod")) > 0) {
-		namespace = parts[0]
-	}
-	var found []*cluster.Pod
-	var keys, near []string
-	for _, pod := range c.Pods {
-		if pod.Gone {
-			continue
-		}
-		inScope := namespace == "" || pod.Shape.Namespace == namespace
-		if pod.Name == name && inScope {
-			found, keys = append(found, pod), append(keys, pod.Key())
-		}
-		if pod.Name == name || inScope && strings.HasPrefix(pod.Name, name) {
-			near = append(near, pod.Key())
-		}
-	}
-	switch {
-	case len(found) == 1:
-		return found[0], nil
-	case len(found) > 1:
-		return nil, fmt.Errorf("several pods are named %q: choose %s", name, english.OneOf(keys, 4))
-	case len(near) > 0:
-		return nil, fmt.Errorf("the snapshot has no pod %q: did you mean %s?", reference, english.OneOf(near, 4))
-	}
-	for _, pod := range c.Pods {
-		if !pod.Gone {
-			keys = append(keys, pod.Key())
-		}
-	}
-	return nil, fmt.Errorf("the snapshot has no pod %q%s", reference, suggestion(cmp.Or(namespace, "default")+"/"+name, keys))
-}
-
-// checkNamespace keeps a misspelt namespace from looking free of Pending pods.
-func checkNamespace(c *cluster.Cluster, namespace string) error {
-	if namespace == "" || len(c.ShapesIn(namespace)) > 0 || c.Namespaces.Get("", namespace) != nil {
-		return nil
-	}
-	var known []string
-	for _, w := range c.Workloads {
-		known = append(known, w.Namespace)
-	}
-	return fmt.Errorf("the snapshot has no namespace %q%s", namespace, suggestion(namespace, slices.Compact(known)))
 }

@@ -1,12 +1,17 @@
 package analyzer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
 	"headroom/analyzer/internal/cluster"
+	"headroom/internal/english"
 )
 
 // chosenNodes returns the nodes given by name, in that order, or else by label selector.
@@ -93,4 +98,89 @@ func workloadNamed(c *cluster.Cluster, reference, namespace string) (*cluster.Wo
 	}
 	wanted := strings.Join(parts, "/")
 	return nil, fmt.Errorf("the snapshot has no %s%s", wanted, suggestion(wanted, known))
+}
+
+// nodesMatching returns the nodes that match a label selector. To match none is an error.
+func nodesMatching(c *cluster.Cluster, selector string) ([]*cluster.Node, error) {
+	if selector == "" {
+		return c.Nodes, nil
+	}
+	parsed, err := labels.Parse(selector)
+	if err != nil {
+		return nil, fmt.Errorf("-l %q is not a label selector, such as %s=zone-a: %w", selector, corev1.LabelTopologyZone, err)
+	}
+	var nodes []*cluster.Node
+	for _, node := range c.Nodes {
+		if parsed.Matches(labels.Set(node.Object.Labels)) {
+			nodes = append(nodes, node)
+		}
+	}
+	if len(nodes) > 0 {
+		return nodes, nil
+	}
+	requirements, _ := parsed.Requirements()
+	var present []string
+	for _, requirement := range requirements {
+		for _, node := range c.Nodes {
+			if value, ok := node.Object.Labels[requirement.Key()]; ok {
+				present = append(present, requirement.Key()+"="+value)
+			}
+		}
+	}
+	if len(present) == 0 {
+		return nil, fmt.Errorf("-l %q matches no node: none has such a label", selector)
+	}
+	return nil, fmt.Errorf("-l %q matches no node: they have %s", selector, choices(present))
+}
+
+// podNamed finds "NAMESPACE/NAME", or a name that only one pod has, with or without kubectl's "pod/".
+func podNamed(c *cluster.Cluster, reference, namespace string) (*cluster.Pod, error) {
+	parts := strings.Split(reference, "/")
+	name := parts[len(parts)-1]
+	if len(parts) > 1 && (parts[0] != "pod" || len(c.ShapesIn("pod")) > 0) {
+		namespace = parts[0]
+	}
+	var found []*cluster.Pod
+	var keys, near []string
+	for _, pod := range c.Pods {
+		if pod.Gone {
+			continue
+		}
+		inScope := namespace == "" || pod.Shape.Namespace == namespace
+		if pod.Name == name && inScope {
+			found, keys = append(found, pod), append(keys, pod.Key())
+		}
+		if pod.Name == name || inScope && strings.HasPrefix(pod.Name, name) {
+			near = append(near, pod.Key())
+		}
+	}
+	switch {
+	case len(found) == 1:
+		return found[0], nil
+	case len(found) > 1:
+		return nil, fmt.Errorf("several pods are named %q: choose %s", name, english.OneOf(keys, 4))
+	case len(near) > 0:
+		return nil, fmt.Errorf("the snapshot has no pod %q: did you mean %s?", reference, english.OneOf(near, 4))
+	}
+	for _, pod := range c.Pods {
+		if !pod.Gone {
+			keys = append(keys, pod.Key())
+		}
+	}
+	return nil, fmt.Errorf("the snapshot has no pod %q%s", reference, suggestion(cmp.Or(namespace, "default")+"/"+name, keys))
+}
+
+// checkNamespaces refuses a misspelt name, which would otherwise read as a namespace with no pods.
+func checkNamespaces(c *cluster.Cluster, namespaces ...string) error {
+	for _, namespace := range namespaces {
+		if namespace == "" || len(c.ShapesIn(namespace)) > 0 || c.Namespaces.Get("", namespace) != nil {
+			continue
+		}
+		var known []string
+		for _, w := range c.Workloads {
+			known = append(known, w.Namespace)
+		}
+		return fmt.Errorf("the snapshot has no namespace %q%s", namespace, suggestion(namespace, slices.Compact(known)))
+	}
+	return nil
 }

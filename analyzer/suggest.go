@@ -2,6 +2,7 @@ package analyzer
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"headroom/internal/english"
@@ -51,4 +52,9 @@ func editDistance(a, b string) int {
 		}
 	}
 	return row[len(b)]
+}
+
+// choices lists the first few distinct values, for an error.
+func choices(values []string) string {
+	return english.SomeOf(slices.Compact(slices.Sorted(slices.Values(values))), 12)
 }

@@ -115,7 +115,7 @@ func upgradeSummary(result *analyzer.UpgradePlan) []string {
 		if result.Snapshot.Partial {
 			atMost = "at most "
 		}
-		lines = append(lines, "At the lowest, "+atMost+cpuAndMemory(result.LowestFree)+" are free for ordinary pods.")
+		lines = append(lines, "Free for ordinary pods at the lowest: "+atMost+cpuAndMemory(result.LowestFree)+".")
 	}
 	return slices.Concat(lines, movesLine(&result.Plan), tightLine(&result.Plan))
 }

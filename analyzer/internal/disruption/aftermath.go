@@ -118,6 +118,8 @@ func (j *judge) conclude(returning []*cluster.Node) Aftermath {
 			a.Fates[at].PreemptedBy = event.By
 		case event.Kind == control.Refused && j.plane.Refusal(w) != "" && !w.Deleted:
 			a.Refusals = append(a.Refusals, event)
+		case event.Kind == control.WentDown && slices.ContainsFunc(w.Pods, (*cluster.Pod).Listed):
+			// A listing does not show which pods are replicas of one another.
 		case event.Kind == control.WentDown && !down[w] && servesAnywhere(w):
 			down[w] = true
 			a.Interrupted = append(a.Interrupted, Interruption{w, w.Healthy() == 0})
