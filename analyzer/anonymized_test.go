@@ -97,7 +97,7 @@ func TestAnAnonymizedJobStillIgnoresDisruption(t *testing.T) {
 	anonymous, _ := loader.Anonymize(fixture.Load(t, fixture.Nodes("a", "b"), job))
 	for node := range loader.Objects[corev1.Node](anonymous) {
 		result, err := analyzer.Drain(t.Context(), anonymous, analyzer.DrainOptions{Nodes: []string{node.Name}})
-		if err != nil || len(result.Pods) != 1 || result.Pods[0].Outcome != analyzer.Moved {
+		if err != nil || len(result.Pods) != 1 || result.Pods[0].Outcome != analyzer.OutcomeMoved {
 			t.Errorf("got %+v, %v", result, err)
 		}
 		break

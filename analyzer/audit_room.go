@@ -13,16 +13,16 @@ type PoolRoom struct {
 	// Taints are what a pod must tolerate, where every such node of the pool has some.
 	Taints []string `json:"taints"`
 	// MostCPU and MostMemory are the largest pods that fit, by each measure. They are nil where no pod fits.
-	MostCPU    *Gap `json:"mostCPU,omitzero"`
-	MostMemory *Gap `json:"mostMemory,omitzero"`
+	MostCPU    *NodeRoom `json:"mostCPU,omitzero"`
+	MostMemory *NodeRoom `json:"mostMemory,omitzero"`
 	// Stranded is what is free on nodes that have too little of something else for the pool's median pod.
 	Stranded map[string]int64 `json:"stranded"`
 	// RanOut counts those nodes, by what they lack: "cpu", "memory" or "pods".
 	RanOut map[string]int `json:"ranOut"`
 }
 
-// Gap is what is free on one node.
-type Gap struct {
+// NodeRoom is what is free on one node.
+type NodeRoom struct {
 	Node   string `json:"node"`
 	CPU    int64  `json:"cpu"`
 	Memory int64  `json:"memory"`
@@ -60,7 +60,7 @@ func (room *PoolRoom) findLargest(nodes []*cluster.Node) {
 				room.Taints = append(room.Taints, taint.ToString())
 			}
 		}
-		gap := &Gap{Node: node.Name, CPU: node.Free(cluster.CPU), Memory: node.Free(cluster.Memory)}
+		gap := &NodeRoom{Node: node.Name, CPU: node.Free(cluster.CPU), Memory: node.Free(cluster.Memory)}
 		if gap.CPU <= 0 || gap.Memory <= 0 || node.Free(cluster.PodSlots) <= 0 {
 			continue
 		}

@@ -103,11 +103,11 @@ func TestPoolRoom(t *testing.T) {
 	))
 	want := []PoolRoom{
 		{
-			Pool: "general", Taints: []string{}, MostCPU: &Gap{"more-cpu", 3000, 8 * gi}, MostMemory: &Gap{"more-memory", 2000, 15 * gi},
+			Pool: "general", Taints: []string{}, MostCPU: &NodeRoom{"more-cpu", 3000, 8 * gi}, MostMemory: &NodeRoom{"more-memory", 2000, 15 * gi},
 			Stranded: map[string]int64{"cpu": 3000, "memory": 30 * gi}, RanOut: map[string]int{"cpu": 1, "pods": 1},
 		},
 		{
-			Pool: "gpu", Taints: []string{"gpu:NoSchedule"}, MostCPU: &Gap{"gpu", 4000, 16 * gi}, MostMemory: &Gap{"gpu", 4000, 16 * gi},
+			Pool: "gpu", Taints: []string{"gpu:NoSchedule"}, MostCPU: &NodeRoom{"gpu", 4000, 16 * gi}, MostMemory: &NodeRoom{"gpu", 4000, 16 * gi},
 			Stranded: map[string]int64{"cpu": 0, "memory": 0}, RanOut: map[string]int{},
 		},
 	}

@@ -117,7 +117,7 @@ func (p *comparison) findingChanges(before, after *findings.Report) []Change {
 		return other.CouldShow(f) || alike && !own.CouldShow(f)
 	}
 	name := func(f *findings.Finding) string { return f.Rule.Code + " " + f.Object.String() }
-	state := func(f *findings.Finding) *State { return &State{Finding: new(findingOf(f))} }
+	state := func(f *findings.Finding) *ChangeState { return &ChangeState{Finding: new(findingOf(f))} }
 	unmatched := map[string]*findings.Finding{}
 	for i := range before.Findings {
 		unmatched[name(&before.Findings[i])] = &before.Findings[i]

@@ -10,7 +10,7 @@ import (
 
 // nodeChanges lists the nodes that went, came and changed, in that order. Requests count as a change only if asked.
 func (p *comparison) nodeChanges(withRequests bool) []Change {
-	state := func(c *cluster.Cluster, node *cluster.Node) *State {
+	state := func(c *cluster.Cluster, node *cluster.Node) *ChangeState {
 		var t tally
 		p.addNode(&t, node)
 		state := t.state(c)

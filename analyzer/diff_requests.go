@@ -96,8 +96,8 @@ type tally struct {
 	allocatable, requests cluster.Amounts
 }
 
-func (t *tally) state(c *cluster.Cluster) *State {
-	state := &State{Nodes: t.nodes, Pending: t.pending, Requests: namedAmounts(c, t.requests)}
+func (t *tally) state(c *cluster.Cluster) *ChangeState {
+	state := &ChangeState{Nodes: t.nodes, Pending: t.pending, Requests: namedAmounts(c, t.requests)}
 	if t.nodes > 0 {
 		state.Allocatable = namedAmounts(c, t.allocatable)
 	}
@@ -126,7 +126,7 @@ func (p *comparison) addNode(t *tally, node *cluster.Node) {
 	}
 }
 
-func (p *comparison) total(c *cluster.Cluster) State {
+func (p *comparison) total(c *cluster.Cluster) ChangeState {
 	var t tally
 	for _, node := range c.Nodes {
 		if p.countsNode(node) {
@@ -219,7 +219,7 @@ func keepDescribed(requests map[string]int64) {
 	maps.DeleteFunc(requests, func(name string, _ int64) bool { return !slices.Contains(described, corev1.ResourceName(name)) })
 }
 
-func sameAmounts(a, b *State) bool {
+func sameAmounts(a, b *ChangeState) bool {
 	return a.Nodes == b.Nodes && a.Pending == b.Pending && maps.Equal(a.Requests, b.Requests) && maps.Equal(a.Allocatable, b.Allocatable)
 }
 

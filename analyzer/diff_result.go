@@ -7,8 +7,8 @@ type DiffResult struct {
 	// By lists the groupings by which requests were compared.
 	By []string `json:"by"`
 	// Before and After add up the nodes and the requests that could be compared.
-	Before State `json:"before"`
-	After  State `json:"after"`
+	Before ChangeState `json:"before"`
+	After  ChangeState `json:"after"`
 	// Changes has the nodes, then each grouping with the largest change first, then the findings.
 	Changes []Change `json:"changes"`
 	// NotCompared names the namespaces and workloads of which either snapshot lacks pods.
@@ -33,14 +33,14 @@ type Change struct {
 	Name   string     `json:"name"`
 	Change ChangeType `json:"change"`
 	// Before is nil for what was added, and After for what was removed.
-	Before *State `json:"before"`
-	After  *State `json:"after"`
+	Before *ChangeState `json:"before"`
+	After  *ChangeState `json:"after"`
 	// Details says what changed about a node, its amounts apart.
 	Details []string `json:"details,omitzero"`
 }
 
-// State is one side of a change. Only the fields that apply to its kind are set.
-type State struct {
+// ChangeState is one side of a change. Only the fields that apply to its kind are set.
+type ChangeState struct {
 	Status  string `json:"status,omitzero"`
 	Pool    string `json:"pool,omitzero"`
 	Zone    string `json:"zone,omitzero"`

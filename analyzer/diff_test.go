@@ -29,7 +29,7 @@ func changeLines(result *DiffResult) []string {
 	for _, change := range result.Changes {
 		line := fmt.Sprint(change.Kind, " ", change.Name, " ", change.Change)
 		var moved int64
-		for sign, state := range map[int64]*State{-1: change.Before, 1: change.After} {
+		for sign, state := range map[int64]*ChangeState{-1: change.Before, 1: change.After} {
 			if state != nil {
 				moved += sign * state.Requests["cpu"]
 			}

@@ -11,8 +11,8 @@ import (
 )
 
 var verdicts = map[disruption.Severity]Verdict{
-	disruption.Safe: Safe, disruption.Reduced: Reduced, disruption.Degraded: Degraded,
-	disruption.Stuck: Blocked, disruption.Refused: Refused,
+	disruption.Safe: VerdictSafe, disruption.Reduced: VerdictReduced, disruption.Degraded: VerdictDegraded,
+	disruption.Stuck: VerdictBlocked, disruption.Refused: VerdictRefused,
 }
 
 // doubt is a reason why the snapshot cannot show what happens to one pod. It outlives the scenario that raised it.

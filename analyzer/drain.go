@@ -83,7 +83,7 @@ func Drain(ctx context.Context, snapshot *loader.Snapshot, opts DrainOptions) (*
 	result.VerdictWithFlags = result.Verdict
 	result.NeededFlags, result.MissingFlags = drained.Needed.Names(), (drained.Needed &^ options.Flags).Names()
 	if len(result.MissingFlags) > 0 {
-		result.Verdict = Refused
+		result.Verdict = VerdictRefused
 	}
 	result.MaxWaitSeconds, result.Interrupted = drained.MaxWaitSeconds, interruptionsOf(&drained.Aftermath)
 	result.Budgets = []BudgetEffect{}
@@ -114,7 +114,7 @@ func allowances(c *cluster.Cluster, nodes []*cluster.Node) map[string]int {
 
 // budgetEffects lists the budgets that block first, then those that slow the drain.
 func budgetEffects(c *cluster.Cluster, drained *disruption.Drained, allowed map[string]int) []BudgetEffect {
-	paces := []Pace{Never, InTurns, AtOnce}
+	paces := []Pace{PaceNever, PaceInTurns, PaceAtOnce}
 	effects, places := []BudgetEffect{}, map[*cluster.Budget]int{}
 	for _, fate := range drained.Fates {
 		if fate.Drain == nil || fate.Drain.Stays || fate.Pod.Finished {
@@ -124,14 +124,14 @@ func budgetEffects(c *cluster.Cluster, drained *disruption.Drained, allowed map[
 			at, listed := places[budget]
 			if !listed {
 				at, places[budget] = len(effects), len(effects)
-				effects = append(effects, BudgetEffect{budget.Object.Namespace, budget.Object.Name, allowed[budget.Key()], 0, AtOnce})
+				effects = append(effects, BudgetEffect{budget.Object.Namespace, budget.Object.Name, allowed[budget.Key()], 0, PaceAtOnce})
 			}
 			effect := &effects[at]
 			effect.Pods++
 			if fate.Drain.Denial != nil && fate.Drain.Round == 0 {
-				effect.Pace = Never
-			} else if fate.Drain.Denial != nil && effect.Pace == AtOnce {
-				effect.Pace = InTurns
+				effect.Pace = PaceNever
+			} else if fate.Drain.Denial != nil && effect.Pace == PaceAtOnce {
+				effect.Pace = PaceInTurns
 			}
 		}
 	}

@@ -40,10 +40,10 @@ type Pace string
 
 // The paces.
 const (
-	// AtOnce: none waits.
-	AtOnce Pace = "at-once"
-	// InTurns: some wait until earlier ones' replacements are ready.
-	InTurns Pace = "in-turns"
-	// Never: at least one never goes.
-	Never Pace = "never"
+	// PaceAtOnce: none waits.
+	PaceAtOnce Pace = "at-once"
+	// PaceInTurns: some wait until earlier ones' replacements are ready.
+	PaceInTurns Pace = "in-turns"
+	// PaceNever: at least one never goes.
+	PaceNever Pace = "never"
 )

@@ -116,7 +116,7 @@ func TestDrainFilters(t *testing.T) {
 	outcomes := map[string]string{"agent-0": "stays", "etcd": "stays", "cache-v1-0": "moved>b", "debug": "lost", "done": "removed"}
 	runDrainStories(t, map[string]drainStory{
 		"one run lists every missing flag and what would follow": {
-			cluster: everyKind, change: func(o *DrainOptions) { *o = DrainOptions{Nodes: o.Nodes} }, verdict: Refused, pods: outcomes,
+			cluster: everyKind, change: func(o *DrainOptions) { *o = DrainOptions{Nodes: o.Nodes} }, verdict: VerdictRefused, pods: outcomes,
 			also: func(t *testing.T, result *DrainResult) {
 				t.Helper()
 				needs := map[string]string{}
@@ -127,14 +127,14 @@ func TestDrainFilters(t *testing.T) {
 					"agent-0": "--ignore-daemonsets", "etcd": "", "cache-v1-0": "--delete-emptydir-data",
 					"debug": "--delete-emptydir-data --force", "done": "",
 				}
-				if diff := cmp.Diff(want, needs); diff != "" || result.VerdictWithFlags != Degraded || len(result.MissingFlags) != 3 {
+				if diff := cmp.Diff(want, needs); diff != "" || result.VerdictWithFlags != VerdictDegraded || len(result.MissingFlags) != 3 {
 					t.Errorf("with flags %s, missing %v; needs (-want +got):\n%s", result.VerdictWithFlags, result.MissingFlags, diff)
 				}
 			},
 		},
-		"a bare pod is lost": {cluster: everyKind, verdict: Degraded, pods: outcomes},
+		"a bare pod is lost": {cluster: everyKind, verdict: VerdictDegraded, pods: outcomes},
 		"lost emptyDir data does not lower the verdict": {
-			cluster: everyKind, change: func(o *DrainOptions) { o.PodSelector = "app=cache" }, verdict: Safe,
+			cluster: everyKind, change: func(o *DrainOptions) { o.PodSelector = "app=cache" }, verdict: VerdictSafe,
 			pods: map[string]string{"cache-v1-0": "moved>b"},
 			also: func(t *testing.T, result *DrainResult) {
 				t.Helper()
@@ -145,10 +145,10 @@ func TestDrainFilters(t *testing.T) {
 		},
 		"a pod whose DaemonSet is gone is deleted": {
 			cluster: append([]f.Part{f.DaemonSet(f.Pod("old"), "a").PodsOnly(), f.DaemonSet(f.Pod("other").In("kube-system"))}, everyKind[:2]...),
-			verdict: Degraded, pods: map[string]string{"old-0": "lost", "agent-0": "stays"},
+			verdict: VerdictDegraded, pods: map[string]string{"old-0": "lost", "agent-0": "stays"},
 		},
 		"a dump without DaemonSets shows no orphans": {
-			cluster: []f.Part{f.Nodes("a"), f.DaemonSet(f.Pod("agent"), "a").PodsOnly()}, verdict: Safe, pods: map[string]string{"agent-0": "stays"},
+			cluster: []f.Part{f.Nodes("a"), f.DaemonSet(f.Pod("agent"), "a").PodsOnly()}, verdict: VerdictSafe, pods: map[string]string{"agent-0": "stays"},
 		},
 	})
 }
@@ -166,87 +166,87 @@ func TestDrainBudgets(t *testing.T) {
 	runDrainStories(t, map[string]drainStory{
 		"two pods that share a budget of one leave one at a time": {
 			cluster: []f.Part{f.Nodes("a", "b"), web("a", "a"), f.Budget("web").MaxUnavailable("1")},
-			verdict: Safe, pods: map[string]string{"web-v1-0": "moved>b", "web-v1-1": "moved>b"}, also: wantPace(InTurns, 60),
+			verdict: VerdictSafe, pods: map[string]string{"web-v1-0": "moved>b", "web-v1-1": "moved>b"}, also: wantPace(PaceInTurns, 60),
 		},
 		"they deadlock if the first replacement finds no node": {
 			cluster: []f.Part{f.Node("a"), f.Node("b").Has("cpu=500m"), web("a", "a"), f.Budget("web").MaxUnavailable("1")},
-			verdict: Blocked, pods: map[string]string{"web-v1-0": "pending", "web-v1-1": "blocked"}, also: wantPace(Never, 30),
+			verdict: VerdictBlocked, pods: map[string]string{"web-v1-0": "pending", "web-v1-1": "blocked"}, also: wantPace(PaceNever, 30),
 		},
 		"a roomy budget lets them go at once": {
-			cluster: []f.Part{f.Nodes("a", "b"), web("a", "a", "b"), f.Budget("web").MinAvailable("1")}, verdict: Safe, also: wantPace(AtOnce, 30),
+			cluster: []f.Part{f.Nodes("a", "b"), web("a", "a", "b"), f.Budget("web").MinAvailable("1")}, verdict: VerdictSafe, also: wantPace(PaceAtOnce, 30),
 		},
 		"a pod under two budgets is never evicted, whatever they allow": {
 			cluster: []f.Part{f.Nodes("a", "b"), web("a", "b"), f.Budget("web").MaxUnavailable("100%"), overlap},
-			verdict: Blocked, message: "more than one disruption budget",
+			verdict: VerdictBlocked, message: "more than one disruption budget",
 		},
 		"a minimum percentage rounds up": {
 			cluster: []f.Part{f.Nodes("a", "b"), web("a", "b", "b"), f.Budget("web").MinAvailable("67%")},
-			verdict: Blocked, message: "even at full health",
+			verdict: VerdictBlocked, message: "even at full health",
 		},
 		"a maximum percentage rounds up": {
-			cluster: []f.Part{f.Nodes("a", "b"), web("a", "b", "b"), f.Budget("web").MaxUnavailable("1%")}, verdict: Safe,
+			cluster: []f.Part{f.Nodes("a", "b"), web("a", "b", "b"), f.Budget("web").MaxUnavailable("1%")}, verdict: VerdictSafe,
 		},
 		"--disable-eviction goes past budgets": {
 			cluster: []f.Part{f.Nodes("a", "b"), web("a"), f.Budget("web").MaxUnavailable("0")},
-			change:  func(o *DrainOptions) { o.DisableEviction = true }, verdict: Safe,
+			change:  func(o *DrainOptions) { o.DisableEviction = true }, verdict: VerdictSafe,
 		},
 		"an unready sibling spends the budget": {
-			cluster: []f.Part{f.Nodes("a", "b"), web("a", "b").With(unready(1)), f.Budget("web").MaxUnavailable("1")}, verdict: Blocked,
+			cluster: []f.Part{f.Nodes("a", "b"), web("a", "b").With(unready(1)), f.Budget("web").MaxUnavailable("1")}, verdict: VerdictBlocked,
 		},
 		"a lone unready replica is held": {
-			cluster: []f.Part{f.Nodes("a", "b"), web("a").With(unready(0)), f.Budget("web").MaxUnavailable("1")}, verdict: Blocked,
+			cluster: []f.Part{f.Nodes("a", "b"), web("a").With(unready(0)), f.Budget("web").MaxUnavailable("1")}, verdict: VerdictBlocked,
 		},
 		"AlwaysAllow lets it go": {
 			cluster: []f.Part{f.Nodes("a", "b"), web("a").With(unready(0)), f.Budget("web").MaxUnavailable("1").With(
 				func(b *policyv1.PodDisruptionBudget) { b.Spec.UnhealthyPodEvictionPolicy = new(policyv1.AlwaysAllow) })},
-			verdict: Safe,
+			verdict: VerdictSafe,
 		},
 		"a budget that counts on an unready pod's replacement is in doubt": {
 			cluster: []f.Part{f.Nodes("a", "b"), web("a", "a").With(unready(1)), f.Budget("web").MaxUnavailable("1")},
-			verdict: Safe, doubts: []string{"unknown-readiness"},
+			verdict: VerdictSafe, doubts: []string{"unknown-readiness"},
 		},
 		"a pod that has not started is under no budget": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Budget("web").MaxUnavailable("0"),
 				web("a").With(func(d *deployment) { d.Pods[0].Phase(corev1.PodPending) })},
-			verdict: Safe,
+			verdict: VerdictSafe,
 		},
 		"a Job has no size for maxUnavailable": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Job(f.Pod("batch"), "a", "b"), f.Budget("batch").MaxUnavailable("1")},
-			verdict: Blocked, message: "cannot read the size of Job",
+			verdict: VerdictBlocked, message: "cannot read the size of Job",
 		},
 		"without owners, the size comes from the budget's status": {
 			cluster: []f.Part{f.Nodes("a", "b"), web("a", "b").PodsOnly(), f.Budget("web").MaxUnavailable("1").With(func(b *policyv1.PodDisruptionBudget) {
 				b.Status = policyv1.PodDisruptionBudgetStatus{ObservedGeneration: 1, ExpectedPods: 3, CurrentHealthy: 2, DesiredHealthy: 2}
 			})},
-			verdict: Blocked,
+			verdict: VerdictBlocked,
 		},
 		"a budget whose sync has failed allows nothing": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Pod("db").OwnedBy("example.com/v1", "Database", "db").On("a"),
 				f.Budget("db").MaxUnavailable("1").With(func(b *policyv1.PodDisruptionBudget) {
 					b.Status.Conditions = []metav1.Condition{{Type: policyv1.DisruptionAllowedCondition, Status: "False", Reason: policyv1.SyncFailedReason}}
 				})},
-			verdict: Blocked, message: "cannot read the size of Database db",
+			verdict: VerdictBlocked, message: "cannot read the size of Database db",
 		},
 		"a budget that sets no number allows nothing": {
-			cluster: []f.Part{f.Nodes("a", "b"), web("a", "b"), f.Budget("web")}, verdict: Blocked, message: "neither minAvailable nor maxUnavailable",
+			cluster: []f.Part{f.Nodes("a", "b"), web("a", "b"), f.Budget("web")}, verdict: VerdictBlocked, message: "neither minAvailable nor maxUnavailable",
 		},
 		"a stale status is recounted": {
 			cluster: []f.Part{f.Nodes("a", "b"), web("a", "b").With(unready(1)), f.Budget("web").MinAvailable("1").With(func(b *policyv1.PodDisruptionBudget) {
 				b.Status = policyv1.PodDisruptionBudgetStatus{ObservedGeneration: 1, ExpectedPods: 2, CurrentHealthy: 2, DesiredHealthy: 1, DisruptionsAllowed: 1}
 			})},
-			verdict: Blocked,
+			verdict: VerdictBlocked,
 		},
 		"--grace-period overrides each pod's own": {
 			cluster: []f.Part{f.Nodes("a", "b"), web("a", "a"), f.Budget("web").MaxUnavailable("1")},
-			change:  func(o *DrainOptions) { o.GracePeriodSeconds = new(int64(5)) }, verdict: Safe, also: wantPace(InTurns, 10),
+			change:  func(o *DrainOptions) { o.GracePeriodSeconds = new(int64(5)) }, verdict: VerdictSafe, also: wantPace(PaceInTurns, 10),
 		},
 		"one budget paces two nodes": {
 			cluster: []f.Part{f.Nodes("a", "b", "c"), web("a", "b"), f.Budget("web").MinAvailable("1")}, nodes: "a,b",
-			verdict: Safe, pods: map[string]string{"web-v1-0": "moved>c", "web-v1-1": "moved>c"}, also: wantPace(InTurns, 60),
+			verdict: VerdictSafe, pods: map[string]string{"web-v1-0": "moved>c", "web-v1-1": "moved>c"}, also: wantPace(PaceInTurns, 60),
 		},
 		"a timeout shorter than the grace period is pointed out": {
 			cluster: []f.Part{f.Nodes("a", "b"), web("a")}, change: func(o *DrainOptions) { o.Timeout = 10 * time.Second },
-			verdict: Safe, warning: "timeout",
+			verdict: VerdictSafe, warning: "timeout",
 		},
 	})
 }
@@ -268,44 +268,44 @@ func TestDrainReplacements(t *testing.T) {
 	runDrainStories(t, map[string]drainStory{
 		"a cordoned node is still a spread domain": {
 			cluster: []f.Part{f.Nodes("a", "b", "c"), spreadOverNodes(corev1.NodeInclusionPolicyIgnore)},
-			verdict: Reduced, pods: map[string]string{"web-v1-0": "pending!"}, message: "2 node(s) didn't match pod topology spread constraints",
+			verdict: VerdictReduced, pods: map[string]string{"web-v1-0": "pending!"}, message: "2 node(s) didn't match pod topology spread constraints",
 		},
 		"it is not with nodeTaintsPolicy Honor": {
 			cluster: []f.Part{f.Nodes("a", "b", "c"), spreadOverNodes(corev1.NodeInclusionPolicyHonor)},
-			verdict: Safe, pods: map[string]string{"web-v1-0": "moved>b"},
+			verdict: VerdictSafe, pods: map[string]string{"web-v1-0": "moved>b"},
 		},
 		"room that suffices in only one order is a doubt": {
 			cluster: []f.Part{f.Node("a"), f.Node("b").Has("cpu=3"), f.Node("c").Has("cpu=1"),
 				f.Deployment(f.Pod("big").Requests("cpu=3"), "a"), f.Deployment(f.Pod("small").Requests("cpu=1"), "a")},
-			verdict: Safe, pods: map[string]string{"big-v1-0": "moved>b", "small-v1-0": "moved>c"}, doubts: []string{"tight"},
+			verdict: VerdictSafe, pods: map[string]string{"big-v1-0": "moved>b", "small-v1-0": "moved>c"}, doubts: []string{"tight"},
 		},
 		"little room that suffices in any order is none": {
 			cluster: []f.Part{f.Node("a"), f.Node("b").Has("cpu=2"), f.Node("c").Has("cpu=1"),
 				f.Deployment(f.Pod("one").Requests("cpu=1"), "a", "a"), f.Deployment(f.Pod("two").Requests("cpu=1"), "a")},
-			verdict: Safe,
+			verdict: VerdictSafe,
 		},
 		"a host port that is free in only one order is a doubt": {
 			cluster: []f.Part{f.Node("a").Label("edge=true"), f.Node("b").Label("edge=true"), f.Node("c"),
 				f.Deployment(f.Pod("edge").HostPort(80).Selects("edge=true"), "a"), f.Deployment(f.Pod("web").HostPort(80), "a")},
-			verdict: Safe, doubts: []string{"tight"},
+			verdict: VerdictSafe, doubts: []string{"tight"},
 		},
 		"so is another workload's anti-affinity": {
 			cluster: []f.Part{f.Node("a").Label("edge=true"), f.Node("b").Label("edge=true"), f.Nodes("c", "d"),
 				f.Deployment(f.Pod("edge").Selects("edge=true"), "a"), f.Deployment(f.Pod("web").Avoids("edge", corev1.LabelHostname), "d")},
-			nodes: "a,d", verdict: Safe, doubts: []string{"tight"},
+			nodes: "a,d", verdict: VerdictSafe, doubts: []string{"tight"},
 		},
 		"one per node waits for its node": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(f.Pod("web").OnePerNode(), "a", "b")},
-			verdict: Reduced, pods: map[string]string{"web-v1-0": "pending!"},
+			verdict: VerdictReduced, pods: map[string]string{"web-v1-0": "pending!"},
 		},
 		"another workload's port is not the pod's own rule": {
 			cluster: []f.Part{f.Nodes("a", "b", "c"), f.Deployment(f.Pod("web").HostPort(80), "a", "b"), f.Deployment(f.Pod("x").HostPort(80), "c")},
-			verdict: Degraded, pods: map[string]string{"web-v1-0": "pending"},
+			verdict: VerdictDegraded, pods: map[string]string{"web-v1-0": "pending"},
 		},
 		"a last replica that waits is down": {
 			cluster: []f.Part{f.Node("a").Zone("z1"), f.Node("b").Zone("z2"), f.BoundClaim("data", corev1.LabelTopologyZone+"=z1"),
 				f.StatefulSet(f.Pod("db").Mounts("data"), "a")},
-			verdict: Degraded, pods: map[string]string{"db-0": "pending!"}, message: "didn't match PersistentVolume's node affinity",
+			verdict: VerdictDegraded, pods: map[string]string{"db-0": "pending!"}, message: "didn't match PersistentVolume's node affinity",
 			also: func(t *testing.T, result *DrainResult) {
 				t.Helper()
 				if !result.Pods[0].NoneReady {
@@ -315,64 +315,64 @@ func TestDrainReplacements(t *testing.T) {
 		},
 		"a pod that no longer matches its own node does not come back": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(f.Pod("web").Selects("gpu=true"), "a", "b")},
-			verdict: Degraded, pods: map[string]string{"web-v1-0": "pending"},
+			verdict: VerdictDegraded, pods: map[string]string{"web-v1-0": "pending"},
 		},
 		"a replacement comes from the template, not from a resized pod": {
 			cluster: append(small, f.Deployment(f.Pod("web").Requests("cpu=2"), "a").With(func(d *deployment) { d.Pods[0].Requests("cpu=100m") })),
-			verdict: Degraded, message: "1 Insufficient cpu",
+			verdict: VerdictDegraded, message: "1 Insufficient cpu",
 		},
 		"a replacement keeps an injected sidecar": {
 			cluster: append(small, f.Deployment(f.Pod("web").Requests("cpu=1"), "a").With(func(d *deployment) { d.Pods[0].Sidecar("cpu=100m") })),
-			verdict: Degraded, message: "1 Insufficient cpu",
+			verdict: VerdictDegraded, message: "1 Insufficient cpu",
 		},
 		"a replacement gets the defaults of a newer limit range": {
 			cluster: append(small, f.Deployment(f.Pod("web"), "a"), f.Raw{&corev1.LimitRange{
 				ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "defaults"},
 				Spec:       corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{{Type: corev1.LimitTypeContainer, DefaultRequest: f.Resources("cpu=2")}}},
 			}}),
-			verdict: Degraded, message: "1 Insufficient cpu",
+			verdict: VerdictDegraded, message: "1 Insufficient cpu",
 		},
 		"a full quota frees up once the old pod is gone": {
-			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(f.Pod("web"), "a", "b"), quota("pods=2")}, verdict: Safe,
+			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(f.Pod("web"), "a", "b"), quota("pods=2")}, verdict: VerdictSafe,
 		},
 		"an overspent quota refuses the replacement": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(f.Pod("web"), "a", "b"), quota("pods=1")},
-			verdict: Refused, pods: map[string]string{"web-v1-0": "lost"}, message: "exceeded quota: team",
+			verdict: VerdictRefused, pods: map[string]string{"web-v1-0": "lost"}, message: "exceeded quota: team",
 		},
 		"a replacement preempts, and its victim is placed in turn": {
 			cluster: []f.Part{f.Node("a"), f.Node("b").Has("cpu=2"), f.Node("c").Has("cpu=1"), f.Raw{f.PriorityClass("high", 9)},
 				f.Deployment(f.Pod("api").Requests("cpu=2").With(func(p *corev1.Pod) { p.Spec.PriorityClassName = "high" }).Priority(9), "a"),
 				f.Deployment(f.Pod("batch").Requests("cpu=1"), "b")},
-			verdict: Degraded, pods: map[string]string{"api-v1-0": "moved>b", "batch-v1-0": "moved>c"},
+			verdict: VerdictDegraded, pods: map[string]string{"api-v1-0": "moved>b", "batch-v1-0": "moved>c"},
 		},
 		"a replacement that tolerates the cordon may land on the same node": {
 			cluster: []f.Part{f.Nodes("a"), f.Deployment(f.Pod("web").Tolerates(""), "a")},
-			verdict: Safe, pods: map[string]string{"web-v1-0": "moved>a"}, warning: "lands-on-drained-node",
+			verdict: VerdictSafe, pods: map[string]string{"web-v1-0": "moved>a"}, warning: "lands-on-drained-node",
 		},
 		"a StatefulSet waits for a lower ordinal": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.StatefulSet(f.Pod("db"), "b", "a").With(func(s *statefulSet) { s.Pods[0].Unready() })},
-			verdict: Degraded, message: "until db-0 is ready",
+			verdict: VerdictDegraded, message: "until db-0 is ready",
 		},
 		"a Job with no retries left fails": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Job(f.Pod("batch"), "a").With(func(j *f.Workload[*batchv1.Job]) { j.Object.Spec.BackoffLimit = new(int32) })},
-			verdict: Degraded, pods: map[string]string{"batch-0": "lost"},
+			verdict: VerdictDegraded, pods: map[string]string{"batch-0": "lost"},
 		},
 		"an index with no retries fails alone": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Job(f.Pod("batch"), "a", "b").With(func(j *f.Workload[*batchv1.Job]) { j.Object.Spec.BackoffLimitPerIndex = new(int32) })},
-			verdict: Degraded, pods: map[string]string{"batch-0": "lost"}, message: "backoffLimitPerIndex",
+			verdict: VerdictDegraded, pods: map[string]string{"batch-0": "lost"}, message: "backoffLimitPerIndex",
 		},
 		"a Job that the snapshot lacks may have no retries": {
-			cluster: []f.Part{f.Nodes("a", "b"), f.Job(f.Pod("batch"), "a").PodsOnly()}, verdict: Safe, doubts: []string{"missing-budgets", "missing-jobs"},
+			cluster: []f.Part{f.Nodes("a", "b"), f.Job(f.Pod("batch"), "a").PodsOnly()}, verdict: VerdictSafe, doubts: []string{"missing-budgets", "missing-jobs"},
 		},
 		"a StatefulSet's pod behind one that was not ready is in doubt": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.StatefulSet(f.Pod("db"), "a", "a").With(func(s *statefulSet) { s.Pods[0].Unready() })},
-			verdict: Safe, doubts: []string{"unknown-readiness"},
+			verdict: VerdictSafe, doubts: []string{"unknown-readiness"},
 		},
 		"a Job with retries moves": {
-			cluster: []f.Part{f.Nodes("a", "b"), f.Job(f.Pod("batch"), "a")}, verdict: Safe, pods: map[string]string{"batch-0": "moved>b"},
+			cluster: []f.Part{f.Nodes("a", "b"), f.Job(f.Pod("batch"), "a")}, verdict: VerdictSafe, pods: map[string]string{"batch-0": "moved>b"},
 		},
 		"pods that were already Pending do not count": {
-			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(f.Pod("web"), "a"), f.Deployment(f.Pod("huge").Requests("cpu=64"), "")}, verdict: Safe,
+			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(f.Pod("web"), "a"), f.Deployment(f.Pod("huge").Requests("cpu=64"), "")}, verdict: VerdictSafe,
 		},
 	})
 }
@@ -397,23 +397,23 @@ func TestDrainWorkInProgress(t *testing.T) {
 		s.Pods[1].Label(appsv1.StatefulSetRevisionLabel + "=new").Unready()
 	})
 	runDrainStories(t, map[string]drainStory{
-		"a pod that was just created gets its node first": {cluster: waiting(f.Pod("web")), verdict: Safe, warning: "work-in-progress"},
+		"a pod that was just created gets its node first": {cluster: waiting(f.Pod("web")), verdict: VerdictSafe, warning: "work-in-progress"},
 		"one that has long found none may be held by something unseen": {
-			cluster: waiting(f.Pod("web"), later), verdict: Safe, doubts: []string{"unknown-readiness"},
+			cluster: waiting(f.Pod("web"), later), verdict: VerdictSafe, doubts: []string{"unknown-readiness"},
 		},
 		"so may the only replica that is left ready": {
-			cluster: []f.Part{f.Nodes("a", "b"), later, f.Deployment(f.Pod("web").OnePerNode(), "a", "")}, verdict: Reduced, doubts: []string{"unknown-readiness"},
+			cluster: []f.Part{f.Nodes("a", "b"), later, f.Deployment(f.Pod("web").OnePerNode(), "a", "")}, verdict: VerdictReduced, doubts: []string{"unknown-readiness"},
 		},
 		"a StatefulSet's update is taken to go on": {
-			cluster: []f.Part{f.Nodes("a", "b"), updating, f.Budget("db").MaxUnavailable("1")}, verdict: Safe, doubts: []string{"unknown-readiness"},
+			cluster: []f.Part{f.Nodes("a", "b"), updating, f.Budget("db").MaxUnavailable("1")}, verdict: VerdictSafe, doubts: []string{"unknown-readiness"},
 		},
 		"but not once its new pod has long been unready": {
-			cluster: []f.Part{f.Nodes("a", "b"), later, updating, f.Budget("db").MaxUnavailable("1")}, verdict: Blocked,
+			cluster: []f.Part{f.Nodes("a", "b"), later, updating, f.Budget("db").MaxUnavailable("1")}, verdict: VerdictBlocked,
 		},
-		"terminating pods go first": {cluster: leaving, verdict: Safe, warning: "work-in-progress"},
-		"--as-is keeps them":        {cluster: leaving, change: asIs, verdict: Degraded},
+		"terminating pods go first": {cluster: leaving, verdict: VerdictSafe, warning: "work-in-progress"},
+		"--as-is keeps them":        {cluster: leaving, change: asIs, verdict: VerdictDegraded},
 		"a rollout finishes first": {
-			cluster: rollout(), verdict: Safe, warning: "work-in-progress",
+			cluster: rollout(), verdict: VerdictSafe, warning: "work-in-progress",
 			also: func(t *testing.T, result *DrainResult) {
 				t.Helper()
 				if len(result.Pods) != 1 || !strings.HasPrefix(result.Pods[0].Name, "web-v2-") {
@@ -423,14 +423,14 @@ func TestDrainWorkInProgress(t *testing.T) {
 		},
 		"a finalizer holds the drain": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Pod("old").On("a").Terminating().With(func(p *corev1.Pod) { p.Finalizers = []string{"example.com/hold"} })},
-			verdict: Blocked, message: "a finalizer holds it",
+			verdict: VerdictBlocked, message: "a finalizer holds it",
 		},
 		"pods on a dead node never go": {
-			cluster: []f.Part{f.Node("a").Dead(), f.Node("b"), f.Deployment(f.Pod("web"), "a")}, verdict: Blocked, message: "no kubelet",
+			cluster: []f.Part{f.Node("a").Dead(), f.Node("b"), f.Deployment(f.Pod("web"), "a")}, verdict: VerdictBlocked, message: "no kubelet",
 		},
 		"unless they get no grace period": {
 			cluster: []f.Part{f.Node("a").Dead(), f.Node("b"), f.Deployment(f.Pod("web"), "a")},
-			change:  func(o *DrainOptions) { o.GracePeriodSeconds = new(int64) }, verdict: Safe,
+			change:  func(o *DrainOptions) { o.GracePeriodSeconds = new(int64) }, verdict: VerdictSafe,
 		},
 	})
 }
@@ -451,21 +451,21 @@ func TestDrainOperators(t *testing.T) {
 		return parts
 	}
 	runDrainStories(t, map[string]drainStory{
-		"a guard pod returns with its node": {cluster: guards, verdict: Reduced, pods: map[string]string{"etcd-guard-a": "returns"}},
+		"a guard pod returns with its node": {cluster: guards, verdict: VerdictReduced, pods: map[string]string{"etcd-guard-a": "returns"}},
 		"two guards are one too many": {
-			cluster: guards, nodes: "a,b", verdict: Blocked, warning: "quorum", message: "no other pod becomes ready",
+			cluster: guards, nodes: "a,b", verdict: VerdictBlocked, warning: "quorum", message: "no other pod becomes ready",
 			pods: map[string]string{"etcd-guard-a": "returns", "etcd-guard-b": "blocked"},
 		},
 		"a catalog pod moves": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Pod("catalog").OwnedBy("operators.coreos.com/v1alpha1", "CatalogSource", "catalog").On("a")},
-			verdict: Safe, pods: map[string]string{"catalog": "moved>b"},
+			verdict: VerdictSafe, pods: map[string]string{"catalog": "moved>b"},
 		},
 		"an installer pod is run again if need be": {
 			cluster: []f.Part{f.Nodes("a"), f.Pod("installer-7-a").In("openshift-etcd").Label("app=installer").On("a")},
-			verdict: Safe, pods: map[string]string{"installer-7-a": "removed"},
+			verdict: VerdictSafe, pods: map[string]string{"installer-7-a": "removed"},
 		},
-		"Longhorn releases its budget": {cluster: longhorn("a", "b"), verdict: Reduced, doubts: []string{"volume-replicas"}},
-		"but never on a single node":   {cluster: longhorn("a"), verdict: Blocked},
+		"Longhorn releases its budget": {cluster: longhorn("a", "b"), verdict: VerdictReduced, doubts: []string{"volume-replicas"}},
+		"but never on a single node":   {cluster: longhorn("a"), verdict: VerdictBlocked},
 	})
 }
 
@@ -475,17 +475,17 @@ func TestDrainSaysWhatItCannotShow(t *testing.T) {
 	}
 	bare := []f.Part{f.Nodes("a", "b"), f.Deployment(f.Pod("web").Mounts("data"), "a").PodsOnly(), f.Pod("dns").In("kube-system").On("b")}
 	stories := map[string]drainStory{
-		"only nodes and pods": {cluster: bare, only: true, verdict: Safe, doubts: []string{"missing-budgets", "missing-volumes"}},
+		"only nodes and pods": {cluster: bare, only: true, verdict: VerdictSafe, doubts: []string{"missing-budgets", "missing-volumes"}},
 		"--assume-complete keeps the warnings": {
-			cluster: bare, only: true, change: func(o *DrainOptions) { o.AssumeComplete = true }, verdict: Safe, warning: "missing-budgets",
+			cluster: bare, only: true, change: func(o *DrainOptions) { o.AssumeComplete = true }, verdict: VerdictSafe, warning: "missing-budgets",
 		},
 		"an unknown operator, whatever is assumed": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Pod("db").OwnedBy("example.com/v1", "StatefulSet", "db").On("a")},
-			change:  func(o *DrainOptions) { o.AssumeComplete = true }, verdict: Safe, doubts: []string{"unknown-owner"},
+			change:  func(o *DrainOptions) { o.AssumeComplete = true }, verdict: VerdictSafe, doubts: []string{"unknown-owner"},
 		},
 		"a doubt on another node is no doubt": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(f.Pod("web"), "a"), f.Pod("db").OwnedBy("example.com/v1", "Database", "db").On("b")},
-			verdict: Safe,
+			verdict: VerdictSafe,
 		},
 	}
 	for code, change := range map[string]func(*corev1.Pod){
@@ -494,7 +494,7 @@ func TestDrainSaysWhatItCannotShow(t *testing.T) {
 		"gang-scheduling":    func(p *corev1.Pod) { p.Spec.SchedulingGroup = &corev1.PodSchedulingGroup{PodGroupName: new("gang")} },
 		"eviction-responder": func(p *corev1.Pod) { p.Spec.EvictionResponders = []corev1.EvictionResponder{{Name: "example.com/x"}} },
 	} {
-		stories[code] = drainStory{cluster: moving(change), verdict: Safe, doubts: []string{code}, also: func(t *testing.T, result *DrainResult) {
+		stories[code] = drainStory{cluster: moving(change), verdict: VerdictSafe, doubts: []string{code}, also: func(t *testing.T, result *DrainResult) {
 			t.Helper()
 			if got := result.Pods[0].UnverifiedBecause; !slices.Equal(got, []string{code}) {
 				t.Errorf("the pod carries %v", got)

@@ -91,7 +91,7 @@ func (e *examination) holds() []findings.Hold {
 	for i := range e.drains.Scenarios {
 		scenario := &e.drains.Scenarios[i]
 		for at := range scenario.Setbacks {
-			if setback := &scenario.Setbacks[at]; setback.Outcome == NeverEvicted && len(setback.UnverifiedBecause) == 0 {
+			if setback := &scenario.Setbacks[at]; setback.Outcome == OutcomeBlocked && len(setback.UnverifiedBecause) == 0 {
 				holds = append(holds, findings.Hold{
 					Node: scenario.Name, Namespace: setback.Namespace, Pod: setback.Name, Pods: setback.Pods, Message: setback.Message,
 				})

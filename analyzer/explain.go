@@ -95,12 +95,12 @@ func (e *explainer) explainWaiting() {
 	for i, pod := range e.pods {
 		switch x := &e.explanations[i]; {
 		case pod.Node != nil:
-			x.State, x.Node, x.Victims = FitsSoon, pod.Node.Name, victims[pod]
+			x.State, x.Node, x.Victims = PodFitsSoon, pod.Node.Name, victims[pod]
 			if x.Feasible > 0 && x.Victims == nil {
-				x.State = FitsNow
+				x.State = PodFitsNow
 			}
 		case !pod.Waiting():
-			x.State = Superseded
+			x.State = PodSuperseded
 		case x.Feasible > 0:
 			if key := e.likenessOf(pod); !outrun[key] {
 				outrun[key] = true
@@ -126,7 +126,7 @@ func (e *explainer) findFixes() {
 	for _, firstRound := range []bool{true, false} {
 		for _, i := range order {
 			pod, x := e.pods[i], &e.explanations[i]
-			if x.State != Stuck {
+			if x.State != PodStuck {
 				continue
 			}
 			key := subject{pod.Workload(), e.likenessOf(pod)}
@@ -150,7 +150,7 @@ func (e *explainer) explainScheduled(pod *cluster.Pod) {
 	state.Gone = true
 	e.cluster.SetState(pod, state)
 	x := e.explain(pod)
-	x.State, x.Node, x.Message = Scheduled, pod.NodeName(), ""
+	x.State, x.Node, x.Message = PodScheduled, pod.NodeName(), ""
 	x.Requests = requestsByName(e.cluster, pod.Shape)
 	switch control := pod.Workload().Control; {
 	case finished:
@@ -169,7 +169,7 @@ func (e *explainer) explainScheduled(pod *cluster.Pod) {
 // order returns the places of the pods, by workload: those with the most stuck pods first, and in each the stuck first.
 func (e *explainer) order() []int {
 	stuck, order := map[*cluster.Workload]int{}, make([]int, len(e.pods))
-	isStuck := func(i int) int { return oneIf(e.explanations[i].State == Stuck) }
+	isStuck := func(i int) int { return oneIf(e.explanations[i].State == PodStuck) }
 	for i, pod := range e.pods {
 		order[i] = i
 		stuck[pod.Workload()] += isStuck(i)

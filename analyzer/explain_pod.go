@@ -83,7 +83,7 @@ func (e *explainer) explain(pod *cluster.Pod) PodExplanation {
 		d := e.controlPlane().Scheduler.Diagnose(pod, e.diagnosis)
 		e.diagnosis = d
 		x = PodExplanation{
-			State: Stuck, Requests: amountsByName(e.cluster, d.Requests), Containers: containerRequests(e.cluster, pod.Shape),
+			State: PodStuck, Requests: amountsByName(e.cluster, d.Requests), Containers: containerRequests(e.cluster, pod.Shape),
 			Causes: e.causes(d), Feasible: d.Feasible, Fixes: []Fix{},
 		}
 		if d.Feasible == 0 {

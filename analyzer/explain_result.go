@@ -14,16 +14,16 @@ type PodState string
 
 // The states.
 const (
-	// Stuck: it finds no node until something changes.
-	Stuck PodState = "stuck"
-	// FitsNow: there is a node for it as the snapshot stands.
-	FitsNow PodState = "fits-now"
-	// FitsSoon: it gets a node by preempting, or once work in progress has finished.
-	FitsSoon PodState = "fits-soon"
-	// Superseded: a rollout that is under way removes it.
-	Superseded PodState = "superseded"
-	// Scheduled: it has a node already.
-	Scheduled PodState = "scheduled"
+	// PodStuck: it finds no node until something changes.
+	PodStuck PodState = "stuck"
+	// PodFitsNow: there is a node for it as the snapshot stands.
+	PodFitsNow PodState = "fits-now"
+	// PodFitsSoon: it gets a node by preempting, or once work in progress has finished.
+	PodFitsSoon PodState = "fits-soon"
+	// PodSuperseded: a rollout that is under way removes it.
+	PodSuperseded PodState = "superseded"
+	// PodScheduled: it has a node already.
+	PodScheduled PodState = "scheduled"
 )
 
 // PodExplanation is why one pod has no node or, if it has one, where else it could run.

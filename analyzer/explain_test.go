@@ -25,7 +25,7 @@ func TestExplainListsEveryFailingRule(t *testing.T) {
 		f.Pod("big").Requests("cpu=2650m").On("b"), f.Pod("bigger").Requests("cpu=3").On("c"), f.Pod("proxy").HostPort(80).On("a"),
 		f.Pod("web").Requests("cpu=2").Selects("disk=ssd").HostPort(80)).Pods[0]
 
-	if want := "0/3 nodes are available: 1 node(s) were unschedulable, 2 Insufficient cpu."; x.Message != want || x.State != Stuck {
+	if want := "0/3 nodes are available: 1 node(s) were unschedulable, 2 Insufficient cpu."; x.Message != want || x.State != PodStuck {
 		t.Errorf("%s, with the message %q", x.State, x.Message)
 	}
 	short := func(free int64) RuleFailure {
@@ -192,7 +192,7 @@ func TestExplainSaysWhichPodsGetANode(t *testing.T) {
 			var got []string
 			for _, x := range result.Pods {
 				got = append(got, fmt.Sprint(x.State, " ", x.Node, " ", x.Victims))
-				if (x.Message == "") != (x.State == FitsNow) {
+				if (x.Message == "") != (x.State == PodFitsNow) {
 					t.Errorf("%s is %s, with the message %q", x.Name, x.State, x.Message)
 				}
 			}
@@ -224,7 +224,7 @@ func TestExplainARunningPod(t *testing.T) {
 		got = append(got, fmt.Sprint(node.Name, " ", node.Fits))
 	}
 	want := []string{"sidecar[cpu]", "init[cpu]", "sidecar[memory]", "app[memory]", "a true", "c true", "b false"}
-	if diff := cmp.Diff(want, got); diff != "" || x.State != Scheduled || x.Node != "a" || x.Requests["cpu"] != 3100 {
+	if diff := cmp.Diff(want, got); diff != "" || x.State != PodScheduled || x.Node != "a" || x.Requests["cpu"] != 3100 {
 		t.Errorf("%s on %s, with %v; %s", x.State, x.Node, x.Requests, diff)
 	}
 }

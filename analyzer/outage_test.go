@@ -155,7 +155,7 @@ func TestOutageTriesEachNodeAndZoneWorstFirst(t *testing.T) {
 	want := []string{
 		"node x degraded", "zone west degraded", "zone east safe", "node a safe", "node b safe", "node c safe", "node unzoned safe",
 	}
-	if diff := cmp.Diff(want, scenarioVerdicts(result.Scenarios)); diff != "" || result.Verdict != Degraded {
+	if diff := cmp.Diff(want, scenarioVerdicts(result.Scenarios)); diff != "" || result.Verdict != VerdictDegraded {
 		t.Errorf("verdict %s; %s", result.Verdict, diff)
 	}
 }
@@ -199,15 +199,15 @@ func TestPlaceSurvive(t *testing.T) {
 		placed  int
 		losses  []string
 	}{
-		"room for a node's loss":    {PlaceOptions{Requests: "cpu=2", Replicas: 4, Survive: "node"}, Safe, 4, nil},
-		"but not for a large zone":  {PlaceOptions{Requests: "cpu=2", Replicas: 4, Survive: "zone"}, Degraded, 4, []string{"east"}},
-		"one too many for any node": {PlaceOptions{Requests: "cpu=2", Replicas: 5, Survive: "node"}, Degraded, 5, []string{"a", "b", "c"}},
-		"the most for a node":       {PlaceOptions{Requests: "cpu=2", Max: true, Survive: "node"}, Safe, 4, nil},
-		"the most for a zone":       {PlaceOptions{Requests: "cpu=2", Max: true, Survive: "zone"}, Safe, 2, nil},
+		"room for a node's loss":    {PlaceOptions{Requests: "cpu=2", Replicas: 4, Survive: "node"}, VerdictSafe, 4, nil},
+		"but not for a large zone":  {PlaceOptions{Requests: "cpu=2", Replicas: 4, Survive: "zone"}, VerdictDegraded, 4, []string{"east"}},
+		"one too many for any node": {PlaceOptions{Requests: "cpu=2", Replicas: 5, Survive: "node"}, VerdictDegraded, 5, []string{"a", "b", "c"}},
+		"the most for a node":       {PlaceOptions{Requests: "cpu=2", Max: true, Survive: "node"}, VerdictSafe, 4, nil},
+		"the most for a zone":       {PlaceOptions{Requests: "cpu=2", Max: true, Survive: "zone"}, VerdictSafe, 2, nil},
 		"one on each node only waits": {
-			PlaceOptions{Manifests: f.Manifests(t, f.NewDeployment(f.Pod("web").OnePerNode(), 3)), Survive: "node"}, Reduced, 3, nil,
+			PlaceOptions{Manifests: f.Manifests(t, f.NewDeployment(f.Pod("web").OnePerNode(), 3)), Survive: "node"}, VerdictReduced, 3, nil,
 		},
-		"a bare pod never survives": {PlaceOptions{Manifests: f.Manifests(t, f.Pod("job")), Survive: "node"}, Degraded, 1, []string{"a"}},
+		"a bare pod never survives": {PlaceOptions{Manifests: f.Manifests(t, f.Pod("job")), Survive: "node"}, VerdictDegraded, 1, []string{"a"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result, err := Place(t.Context(), f.Load(t, zoned...), story.opts)
@@ -232,7 +232,7 @@ func TestPlaceDoubtsASurvivalThatRestsOnLuck(t *testing.T) {
 		f.Deployment(f.Pod("small").Requests("cpu=1"), "a"), f.Pod("bare").On("a"))
 	manifests := f.Manifests(t, f.NewDeployment(f.Pod("big").Requests("cpu=3").Selects("ssd=true"), 1))
 	result := succeeded(Place(t.Context(), snapshot, PlaceOptions{Manifests: manifests, Survive: "node"}))(t)
-	if result.Verdict != Safe || !slices.Equal(result.UnverifiedBecause, []string{"tight"}) {
+	if result.Verdict != VerdictSafe || !slices.Equal(result.UnverifiedBecause, []string{"tight"}) {
 		t.Errorf("got %v, want safe but tight", result.Judgement)
 	}
 }

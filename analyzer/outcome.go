@@ -10,22 +10,22 @@ type Outcome string
 
 // The outcomes.
 const (
-	// Moved: its replacement gets a node.
-	Moved Outcome = "moved"
-	// Pending: it, or its replacement, finds no node.
-	Pending Outcome = "pending"
-	// Returns: its operator recreates it when its node is back.
-	Returns Outcome = "returns"
-	// Lost: nothing recreates it.
-	Lost Outcome = "lost"
-	// Removed: it had finished, was already terminating, or is no longer wanted.
-	Removed Outcome = "removed"
-	// Stays: a drain leaves it where it is.
-	Stays Outcome = "stays"
-	// NeverEvicted: a drain never gets past it.
-	NeverEvicted Outcome = "blocked"
-	// Started: it is new, replaces no pod, and gets a node.
-	Started Outcome = "started"
+	// OutcomeMoved: its replacement gets a node.
+	OutcomeMoved Outcome = "moved"
+	// OutcomePending: it, or its replacement, finds no node.
+	OutcomePending Outcome = "pending"
+	// OutcomeReturns: its operator recreates it when its node is back.
+	OutcomeReturns Outcome = "returns"
+	// OutcomeLost: nothing recreates it.
+	OutcomeLost Outcome = "lost"
+	// OutcomeRemoved: it had finished, was already terminating, or is no longer wanted.
+	OutcomeRemoved Outcome = "removed"
+	// OutcomeStays: a drain leaves it where it is.
+	OutcomeStays Outcome = "stays"
+	// OutcomeBlocked: a drain never gets past it.
+	OutcomeBlocked Outcome = "blocked"
+	// OutcomeStarted: it is new, replaces no pod, and gets a node.
+	OutcomeStarted Outcome = "started"
 )
 
 // PodOutcome is what a change does to one pod.

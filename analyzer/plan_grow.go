@@ -139,7 +139,7 @@ func growOptionOf(choice *plan.Choice) GrowPool {
 func (w *planWriter) addApply(command string, applied *kubectl.Result) []string {
 	step := &plan.Step{}
 	step.Record(&applied.Aftermath)
-	w.add(ApplyManifests, step, command)
+	w.add(ActionApply, step, command)
 	for _, unknown := range applied.Unknowns {
 		w.raised = append(w.raised, doubt{Doubt: unknown})
 	}

@@ -111,7 +111,7 @@ func TestShrinkPlansRehearse(t *testing.T) {
 		opts := ShrinkOptions{MaxUtilization: []int{0, 70, 0, 85}[seed%4], Survive: []string{"zone", "node", ""}[seed%3]}
 		plan := planShrink(t, snapshot, opts)
 		for _, step := range checkRehearses(t, snapshot, &plan.Plan, nil).Steps {
-			if step.Verdict != Safe {
+			if step.Verdict != VerdictSafe {
 				t.Errorf("%s is %s", step.Command, step.Verdict)
 			}
 		}
@@ -172,7 +172,7 @@ func growsWith(t *testing.T, snapshot *loader.Snapshot, manifests []loader.Manif
 	t.Helper()
 	if count == 0 {
 		result := rehearseLines(t, snapshot, append(slices.Clip(lines), "kubectl apply -f -"), manifests)
-		return len(result.Pending) == 0 && result.Verdict == Safe
+		return len(result.Pending) == 0 && result.Verdict == VerdictSafe
 	}
 	for copies := count; copies >= 0 && nodes > 0; copies-- {
 		more := slices.Clip(lines)
@@ -202,7 +202,7 @@ func TestGrowAgainstExhaustiveSearch(t *testing.T) {
 		for fewest > 0 && growsWith(t, snapshot, manifests, nil, nodes, fewest-1) {
 			fewest--
 		}
-		if plan.Verdict != Safe && growsWith(t, snapshot, manifests, nil, nodes, count+1) {
+		if plan.Verdict != VerdictSafe && growsWith(t, snapshot, manifests, nil, nodes, count+1) {
 			t.Errorf("seed %d: the plan is %s, but %d nodes would do", seed, plan.Verdict, count+1)
 		}
 		if count > fewest+1 || plan.Bound.Count > fewest {

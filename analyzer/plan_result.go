@@ -29,18 +29,18 @@ type PlanAction string
 
 // The actions.
 const (
-	// AddNodes provisions new nodes.
-	AddNodes PlanAction = "add"
-	// ApplyManifests applies the user's manifests.
-	ApplyManifests PlanAction = "apply"
-	// UpgradeWave drains nodes and returns them to service.
-	UpgradeWave PlanAction = "wave"
-	// CordonNodes keeps pods off nodes that are about to go.
-	CordonNodes PlanAction = "cordon"
-	// DrainNode empties a node for good.
-	DrainNode PlanAction = "drain"
-	// DeleteNodes deletes the emptied nodes.
-	DeleteNodes PlanAction = "delete"
+	// ActionAdd provisions new nodes.
+	ActionAdd PlanAction = "add"
+	// ActionApply applies the user's manifests.
+	ActionApply PlanAction = "apply"
+	// ActionWave drains nodes and returns them to service.
+	ActionWave PlanAction = "wave"
+	// ActionCordon keeps pods off nodes that are about to go.
+	ActionCordon PlanAction = "cordon"
+	// ActionDrain empties a node for good.
+	ActionDrain PlanAction = "drain"
+	// ActionDelete deletes the emptied nodes.
+	ActionDelete PlanAction = "delete"
 )
 
 // PlanStep is one step of a plan.

@@ -102,7 +102,7 @@ func (w *planWriter) addWave(number int, wave *plan.Step) {
 			w.raised = append(w.raised, doubt{Doubt: cluster.Doubt{Code: cluster.MissingObjects, Subject: restarted.Key()}})
 		}
 	}
-	step := w.add(UpgradeWave, wave, append(commands, drainCommand(wave))...)
+	step := w.add(ActionWave, wave, append(commands, drainCommand(wave))...)
 	step.Wave, step.Free = number, map[string]int64{"cpu": wave.FreeCPU, "memory": wave.FreeMemory}
 	step.ReturnCommands = []string{onNodes("wait --for=condition=Ready --timeout=30m node", wave.Nodes)}
 	if len(wave.Uncordons) > 0 {
@@ -115,17 +115,17 @@ func (w *planWriter) addRemoval(removal *plan.Removal) {
 		return
 	}
 	if len(removal.Cordoned) > 1 {
-		w.add(CordonNodes, &plan.Step{Nodes: removal.Cordoned}, onNodes("cordon", removal.Cordoned))
+		w.add(ActionCordon, &plan.Step{Nodes: removal.Cordoned}, onNodes("cordon", removal.Cordoned))
 	}
 	for _, drain := range removal.Drains {
-		w.add(DrainNode, drain, drainCommand(drain))
+		w.add(ActionDrain, drain, drainCommand(drain))
 	}
-	w.add(DeleteNodes, removal.Deletion, onNodes("delete node", removal.Deletion.Nodes))
+	w.add(ActionDelete, removal.Deletion, onNodes("delete node", removal.Deletion.Nodes))
 }
 
 // addNodes writes the step that made a batch of nodes.
 func (w *planWriter) addNodes(batch plan.Batch, step *plan.Step) NodeAddition {
-	w.add(AddNodes, step, fmt.Sprintf("headroom add-node --like %s --count %d --name %s", plan.Quote(batch.Like.Name), batch.Count, plan.Quote(batch.Prefix)))
+	w.add(ActionAdd, step, fmt.Sprintf("headroom add-node --like %s --count %d --name %s", plan.Quote(batch.Like.Name), batch.Count, plan.Quote(batch.Prefix)))
 	return additionOf(batch)
 }
 

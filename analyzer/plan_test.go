@@ -71,7 +71,7 @@ func TestPlanUpgrade(t *testing.T) {
 	}{
 		"the control plane goes first, one at a time": {
 			cluster: []f.Part{abc, f.Node("m1").ControlPlane(), f.Node("m2").ControlPlane()},
-			opts:    UpgradeOptions{MaxUnavailable: "100%"}, verdict: Safe, waves: 3,
+			opts:    UpgradeOptions{MaxUnavailable: "100%"}, verdict: VerdictSafe, waves: 3,
 			also: func(t *testing.T, p *UpgradePlan) {
 				t.Helper()
 				t.Helper()
@@ -79,18 +79,18 @@ func TestPlanUpgrade(t *testing.T) {
 			},
 		},
 		"pools run side by side": {
-			cluster: []f.Part{f.Nodes("a", "b"), f.Node("x").Label("agentpool=gpu"), f.Node("y").Label("agentpool=gpu")}, verdict: Safe, waves: 2,
+			cluster: []f.Part{f.Nodes("a", "b"), f.Node("x").Label("agentpool=gpu"), f.Node("y").Label("agentpool=gpu")}, verdict: VerdictSafe, waves: 2,
 			also: func(t *testing.T, p *UpgradePlan) {
 				t.Helper()
 				t.Helper()
 				planHas(t, "faster", p.Faster, &FasterUpgrade{MaxUnavailable: 2, Waves: 1})
 			},
 		},
-		"a percentage rounds down": {cluster: []f.Part{abc}, opts: UpgradeOptions{MaxUnavailable: "60%"}, verdict: Safe, waves: 3},
-		"a selector":               {cluster: []f.Part{abc}, opts: UpgradeOptions{Selector: "kubernetes.io/hostname=b"}, verdict: Safe, waves: 1},
+		"a percentage rounds down": {cluster: []f.Part{abc}, opts: UpgradeOptions{MaxUnavailable: "60%"}, verdict: VerdictSafe, waves: 3},
+		"a selector":               {cluster: []f.Part{abc}, opts: UpgradeOptions{Selector: "kubernetes.io/hostname=b"}, verdict: VerdictSafe, waves: 1},
 		"a budget paces replicas that wait for their nodes": {
 			cluster: []f.Part{abc, f.Deployment(f.Pod("db").OnePerNode(), "a", "b", "c"), f.Budget("db").MaxUnavailable("1")},
-			opts:    UpgradeOptions{MaxUnavailable: "3"}, verdict: Reduced, waves: 3,
+			opts:    UpgradeOptions{MaxUnavailable: "3"}, verdict: VerdictReduced, waves: 3,
 			also: func(t *testing.T, p *UpgradePlan) {
 				t.Helper()
 				t.Helper()
@@ -98,7 +98,7 @@ func TestPlanUpgrade(t *testing.T) {
 			},
 		},
 		"a pod moves again from where it landed": {
-			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(cores("web", 1), "a"), f.Deployment(cores("api", 2), "b")}, verdict: Safe, waves: 2,
+			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(cores("web", 1), "a"), f.Deployment(cores("api", 2), "b")}, verdict: VerdictSafe, waves: 2,
 			also: func(t *testing.T, p *UpgradePlan) {
 				t.Helper()
 				t.Helper()
@@ -107,7 +107,7 @@ func TestPlanUpgrade(t *testing.T) {
 			},
 		},
 		"replicas that share a node are restarted first": {
-			cluster: []f.Part{abc, f.Deployment(f.Pod("web"), "a", "a")}, opts: UpgradeOptions{Selector: "kubernetes.io/hostname=a"}, verdict: Safe, waves: 1,
+			cluster: []f.Part{abc, f.Deployment(f.Pod("web"), "a", "a")}, opts: UpgradeOptions{Selector: "kubernetes.io/hostname=a"}, verdict: VerdictSafe, waves: 1,
 			also: func(t *testing.T, p *UpgradePlan) {
 				t.Helper()
 				t.Helper()
@@ -116,13 +116,13 @@ func TestPlanUpgrade(t *testing.T) {
 			},
 		},
 		"a stuck node does not stop the plan": {
-			cluster: []f.Part{abc, f.Deployment(f.Pod("db"), "b"), f.Budget("db").MinAvailable("1")}, verdict: Blocked, waves: 2, stuck: "b:budget",
+			cluster: []f.Part{abc, f.Deployment(f.Pod("db"), "b"), f.Budget("db").MinAvailable("1")}, verdict: VerdictBlocked, waves: 2, stuck: "b:budget",
 		},
-		"a dead node":  {cluster: []f.Part{abc, f.Node("d").Dead(), f.Deployment(f.Pod("web"), "d")}, verdict: Blocked, waves: 3, stuck: "d:terminating"},
-		"a bare pod":   {cluster: []f.Part{abc, f.Pod("debug").On("a")}, verdict: Degraded, waves: 3},
-		"no room left": {cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(cores("web", 3), "a", "b")}, verdict: Degraded, stuck: "a:stranded b:stranded"},
+		"a dead node":  {cluster: []f.Part{abc, f.Node("d").Dead(), f.Deployment(f.Pod("web"), "d")}, verdict: VerdictBlocked, waves: 3, stuck: "d:terminating"},
+		"a bare pod":   {cluster: []f.Part{abc, f.Pod("debug").On("a")}, verdict: VerdictDegraded, waves: 3},
+		"no room left": {cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(cores("web", 3), "a", "b")}, verdict: VerdictDegraded, stuck: "a:stranded b:stranded"},
 		"a surge node makes room, and goes again": {
-			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(cores("web", 3), "a", "b")}, opts: UpgradeOptions{Surge: 1, MaxUnavailable: "0"}, verdict: Safe, waves: 2,
+			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(cores("web", 3), "a", "b")}, opts: UpgradeOptions{Surge: 1, MaxUnavailable: "0"}, verdict: VerdictSafe, waves: 2,
 			also: func(t *testing.T, p *UpgradePlan) {
 				t.Helper()
 				t.Helper()
@@ -130,7 +130,7 @@ func TestPlanUpgrade(t *testing.T) {
 			},
 		},
 		"a node that was cordoned stays so": {
-			cluster: []f.Part{f.Node("a"), f.Node("b").Cordoned()}, verdict: Safe, waves: 2,
+			cluster: []f.Part{f.Node("a"), f.Node("b").Cordoned()}, verdict: VerdictSafe, waves: 2,
 			also: func(t *testing.T, p *UpgradePlan) {
 				t.Helper()
 				t.Helper()
@@ -141,7 +141,7 @@ func TestPlanUpgrade(t *testing.T) {
 			cluster: []f.Part{
 				f.Node("a"), f.Node("b").Has("cpu=2"), f.Node("c").Has("cpu=1"), f.Deployment(cores("large", 2), "a"), f.Deployment(cores("small", 0.5), "a"),
 			},
-			opts: UpgradeOptions{Selector: "kubernetes.io/hostname=a"}, verdict: Safe, waves: 1,
+			opts: UpgradeOptions{Selector: "kubernetes.io/hostname=a"}, verdict: VerdictSafe, waves: 1,
 			also: func(t *testing.T, p *UpgradePlan) {
 				t.Helper()
 				t.Helper()
@@ -261,24 +261,24 @@ func TestPlanShrink(t *testing.T) {
 		verdict Verdict
 		kept    string
 	}{
-		"all that the totals allow": {cluster: four, verdict: Safe, kept: "d:totals"},
-		"a limit on utilization":    {cluster: four, opts: ShrinkOptions{MaxUtilization: 40}, verdict: Safe, kept: "b:utilization c:utilization d:utilization"},
-		"room for a node's loss":    {cluster: four, opts: ShrinkOptions{Survive: "node"}, verdict: Safe, kept: "c:survival d:survival"},
-		"room for a zone's loss":    {cluster: four, opts: ShrinkOptions{Survive: "zone"}, verdict: Safe, kept: "b:survival d:survival"},
-		"a selector":                {cluster: four, opts: ShrinkOptions{Selector: "topology.kubernetes.io/zone=z2"}, verdict: Safe},
+		"all that the totals allow": {cluster: four, verdict: VerdictSafe, kept: "d:totals"},
+		"a limit on utilization":    {cluster: four, opts: ShrinkOptions{MaxUtilization: 40}, verdict: VerdictSafe, kept: "b:utilization c:utilization d:utilization"},
+		"room for a node's loss":    {cluster: four, opts: ShrinkOptions{Survive: "node"}, verdict: VerdictSafe, kept: "c:survival d:survival"},
+		"room for a zone's loss":    {cluster: four, opts: ShrinkOptions{Survive: "zone"}, verdict: VerdictSafe, kept: "b:survival d:survival"},
+		"a selector":                {cluster: four, opts: ShrinkOptions{Selector: "topology.kubernetes.io/zone=z2"}, verdict: VerdictSafe},
 		"a lone control plane hides no zone's loss": {
 			cluster: append([]f.Part{f.Node("m").ControlPlane().Zone("z2")}, four...), opts: ShrinkOptions{Survive: "zone"},
-			verdict: Safe, kept: "b:survival d:survival m:control-plane",
+			verdict: VerdictSafe, kept: "b:survival d:survival m:control-plane",
 		},
 		"no room for a loss even now": {
-			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(cores("web", 3), "a", "b")}, opts: ShrinkOptions{Survive: "node"}, verdict: Degraded, kept: "a:totals b:totals",
+			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(cores("web", 3), "a", "b")}, opts: ShrinkOptions{Survive: "node"}, verdict: VerdictDegraded, kept: "a:totals b:totals",
 		},
 		"each obstacle": {
 			cluster: []f.Part{
 				f.Nodes("a", "b", "c", "d"), f.Node("m").ControlPlane(), f.Pod("debug").On("a"), f.Deployment(f.Pod("db"), "b"), f.Budget("db").MinAvailable("1"),
 				f.Deployment(f.Pod("local").Selects("kubernetes.io/hostname=c"), "c"),
 			},
-			verdict: Safe, kept: "a:lost b:budget c:pinned m:control-plane",
+			verdict: VerdictSafe, kept: "a:lost b:budget c:pinned m:control-plane",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -298,53 +298,53 @@ func TestPlanGrow(t *testing.T) {
 		verdict            Verdict
 		add, why           string
 	}{
-		"nothing is lacking": {cluster: []f.Part{f.Node("a")}, verdict: Safe},
-		"Pending pods":       {cluster: []f.Part{f.Node("a"), full, f.Deployment(cores("web", 2), "", "", "")}, verdict: Safe, add: "2 a"},
+		"nothing is lacking": {cluster: []f.Part{f.Node("a")}, verdict: VerdictSafe},
+		"Pending pods":       {cluster: []f.Part{f.Node("a"), full, f.Deployment(cores("web", 2), "", "", "")}, verdict: VerdictSafe, add: "2 a"},
 		"new nodes pay for their DaemonSets": {
-			cluster: []f.Part{f.Node("a"), f.DaemonSet(cores("agent", 1), "a"), f.Deployment(cores("web", 2), "a", "", "")}, verdict: Safe, add: "2 a",
+			cluster: []f.Part{f.Node("a"), f.DaemonSet(cores("agent", 1), "a"), f.Deployment(cores("web", 2), "a", "", "")}, verdict: VerdictSafe, add: "2 a",
 		},
 		"a StatefulSet's later pods count": {
-			cluster: []f.Part{f.Node("a"), full}, manifests: []f.Part{f.Raw{f.StatefulSet(cores("db", 3), "", "", "").Object}}, verdict: Safe, add: "3 a",
+			cluster: []f.Part{f.Node("a"), full}, manifests: []f.Part{f.Raw{f.StatefulSet(cores("db", 3), "", "", "").Object}}, verdict: VerdictSafe, add: "3 a",
 		},
 		"the pool that takes fewest": {
 			cluster:   []f.Part{f.Node("a"), full, f.Node("big").Has("cpu=8").Label("agentpool=big"), f.Deployment(cores("other", 8), "big")},
-			manifests: []f.Part{f.NewDeployment(cores("web", 2), 4)}, verdict: Safe, add: "1 big",
+			manifests: []f.Part{f.NewDeployment(cores("web", 2), 4)}, verdict: VerdictSafe, add: "1 big",
 		},
 		"the named model": {
 			cluster:   []f.Part{f.Node("a"), full, f.Node("big").Has("cpu=8").Label("agentpool=big"), f.Deployment(cores("other", 8), "big")},
-			manifests: []f.Part{f.NewDeployment(cores("web", 2), 4)}, opts: GrowOptions{LikeNodes: []string{"a"}}, verdict: Safe, add: "2 a",
+			manifests: []f.Part{f.NewDeployment(cores("web", 2), 4)}, opts: GrowOptions{LikeNodes: []string{"a"}}, verdict: VerdictSafe, add: "2 a",
 		},
 		"two pools together": {
 			cluster: []f.Part{
 				f.Node("a").Label("agentpool=x"), f.Node("b").Label("agentpool=y"),
 				f.Deployment(cores("one", 3).Selects("agentpool=x"), "a", ""), f.Deployment(cores("two", 3).Selects("agentpool=y"), "b", ""),
 			},
-			verdict: Safe, add: "1 a, 1 b",
+			verdict: VerdictSafe, add: "1 a, 1 b",
 		},
 		"the zones that a loss needs": {
 			cluster: []f.Part{f.Node("a").Zone("z1"), f.Node("b").Zone("z2"), f.Node("c").Zone("z2"), f.Deployment(cores("web", 3), "a", "b", "c")},
-			opts:    GrowOptions{Survive: "zone"}, verdict: Safe, add: "2 a, 1 b",
+			opts:    GrowOptions{Survive: "zone"}, verdict: VerdictSafe, add: "2 a, 1 b",
 		},
 		"room for a loss, beside a pod that no room saves": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Pod("debug").On("a"), f.Deployment(cores("web", 3), "a", "b")},
-			opts:    GrowOptions{Survive: "node"}, verdict: Degraded, add: "1 a",
+			opts:    GrowOptions{Survive: "node"}, verdict: VerdictDegraded, add: "1 a",
 		},
 		"room for a StatefulSet once its failed node is deleted": {
-			cluster: []f.Part{f.Nodes("a", "b"), f.StatefulSet(cores("db", 3), "a", "b")}, opts: GrowOptions{Survive: "node"}, verdict: Safe, add: "1 a",
+			cluster: []f.Part{f.Nodes("a", "b"), f.StatefulSet(cores("db", 3), "a", "b")}, opts: GrowOptions{Survive: "node"}, verdict: VerdictSafe, add: "1 a",
 		},
 		"room rather than preemption": {
 			cluster:   []f.Part{f.Node("a"), full},
 			manifests: []f.Part{cores("urgent", 2).With(func(p *corev1.Pod) { p.Spec.PriorityClassName, p.Spec.Priority = "system-node-critical", nil })},
-			verdict:   Safe, add: "1 a",
+			verdict:   VerdictSafe, add: "1 a",
 		},
-		"many": {cluster: []f.Part{f.Node("a"), full}, manifests: []f.Part{f.NewDeployment(cores("web", 2), 75)}, verdict: Safe, add: "38 a"},
+		"many": {cluster: []f.Part{f.Node("a"), full}, manifests: []f.Part{f.NewDeployment(cores("web", 2), 75)}, verdict: VerdictSafe, add: "38 a"},
 		"too large for any node": {
-			cluster: []f.Part{f.Node("a"), full, f.Deployment(cores("huge", 5), ""), f.Deployment(cores("web", 1), "")}, verdict: Degraded, add: "1 a", why: "on a new node like a: Insufficient cpu",
+			cluster: []f.Part{f.Node("a"), full, f.Deployment(cores("huge", 5), ""), f.Deployment(cores("web", 1), "")}, verdict: VerdictDegraded, add: "1 a", why: "on a new node like a: Insufficient cpu",
 		},
 		"a label that no node has": {
-			cluster: []f.Part{f.Node("a"), f.Deployment(f.Pod("web").Selects("disk=ssd"), "")}, verdict: Degraded, why: "didn't match Pod's node affinity/selector",
+			cluster: []f.Part{f.Node("a"), f.Deployment(f.Pod("web").Selects("disk=ssd"), "")}, verdict: VerdictDegraded, why: "didn't match Pod's node affinity/selector",
 		},
-		"a manifest that is refused": {cluster: []f.Part{f.Node("a")}, manifests: []f.Part{f.NewDeployment(f.Pod("web").In("absent"), 1)}, verdict: Refused},
+		"a manifest that is refused": {cluster: []f.Part{f.Node("a")}, manifests: []f.Part{f.NewDeployment(f.Pod("web").In("absent"), 1)}, verdict: VerdictRefused},
 	} {
 		t.Run(name, func(t *testing.T) {
 			snapshot := f.Load(t, story.cluster...)
@@ -360,7 +360,7 @@ func TestPlanGrow(t *testing.T) {
 			if (len(p.Unplaced) > 0) != (story.why != "") || !strings.Contains(fmt.Sprint(p.Unplaced), story.why) {
 				t.Errorf("unplaced: %v, want %q", p.Unplaced, story.why)
 			}
-			if p.Verdict != Refused {
+			if p.Verdict != VerdictRefused {
 				checkRehearses(t, snapshot, &p.Plan, story.opts.Manifests)
 			}
 		})
@@ -370,7 +370,7 @@ func TestPlanGrow(t *testing.T) {
 func TestPlansOnAPartialSnapshotAreNotVerified(t *testing.T) {
 	snapshot := f.LoadOnly(t, f.Nodes("a", "b"))
 	for _, p := range []Plan{planUpgrade(t, snapshot, UpgradeOptions{}).Plan, planShrink(t, snapshot, ShrinkOptions{}).Plan, planGrow(t, snapshot, GrowOptions{}).Plan} {
-		planHas(t, p.Kind, p.Judgement, Judgement{Safe, false, []string{"missing-pods"}})
+		planHas(t, p.Kind, p.Judgement, Judgement{VerdictSafe, false, []string{"missing-pods"}})
 	}
 }
 

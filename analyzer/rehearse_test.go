@@ -310,7 +310,7 @@ func FuzzRunbook(f *testing.F) {
 			t.Fatal(err)
 		}
 		for _, step := range result.Steps {
-			if !step.OK && (result.Verdict == analyzer.Safe || result.Verdict == analyzer.Reduced) {
+			if !step.OK && (result.Verdict == analyzer.VerdictSafe || result.Verdict == analyzer.VerdictReduced) {
 				t.Errorf("%s fails, but the verdict is %s", step.Command, result.Verdict)
 			}
 		}

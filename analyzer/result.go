@@ -54,16 +54,16 @@ type Verdict string
 
 // The verdicts, from best to worst.
 const (
-	// Safe: it goes through, and every new or displaced pod gets a node.
-	Safe Verdict = "safe"
-	// Reduced: some replicas wait for their node to return, and each such workload keeps a ready one.
-	Reduced Verdict = "reduced"
-	// Degraded: a pod finds no room, is preempted or is lost, or a workload is down until the node returns.
-	Degraded Verdict = "degraded"
-	// Blocked: a drain never ends, or an eviction is refused for good.
-	Blocked Verdict = "blocked"
-	// Refused: kubectl or the API server would refuse it.
-	Refused Verdict = "refused"
+	// VerdictSafe: it goes through, and every new or displaced pod gets a node.
+	VerdictSafe Verdict = "safe"
+	// VerdictReduced: some replicas wait for their node to return, and each such workload keeps a ready one.
+	VerdictReduced Verdict = "reduced"
+	// VerdictDegraded: a pod finds no room, is preempted or is lost, or a workload is down until the node returns.
+	VerdictDegraded Verdict = "degraded"
+	// VerdictBlocked: a drain never ends, or an eviction is refused for good.
+	VerdictBlocked Verdict = "blocked"
+	// VerdictRefused: kubectl or the API server would refuse it.
+	VerdictRefused Verdict = "refused"
 )
 
 // Judgement is a verdict, and whether the snapshot can show it.

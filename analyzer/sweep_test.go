@@ -43,7 +43,7 @@ func TestEachScenarioEqualsTheSameRunAlone(t *testing.T) {
 			}
 		}
 	}
-	for _, verdict := range []Verdict{Safe, Reduced, Degraded, Blocked} {
+	for _, verdict := range []Verdict{VerdictSafe, VerdictReduced, VerdictDegraded, VerdictBlocked} {
 		if !seen[verdict] {
 			t.Errorf("no scenario was %s, so the clusters are too tame", verdict)
 		}
@@ -54,10 +54,10 @@ func TestEachScenarioEqualsTheSameRunAlone(t *testing.T) {
 func summedUp(drain *DrainResult) Scenario {
 	s := Scenario{Nodes: drain.Drained, Judgement: drain.Judgement, NeededFlags: drain.NeededFlags, Down: len(drain.Interrupted)}
 	for _, pod := range append(drain.Pods, drain.OtherPods...) {
-		s.Moved += oneIf(pod.Outcome == Moved)
-		s.Pending += oneIf(pod.Outcome == Pending)
-		s.Lost += oneIf(pod.Outcome == Lost)
-		s.Blocked += oneIf(pod.Outcome == NeverEvicted)
+		s.Moved += oneIf(pod.Outcome == OutcomeMoved)
+		s.Pending += oneIf(pod.Outcome == OutcomePending)
+		s.Lost += oneIf(pod.Outcome == OutcomeLost)
+		s.Blocked += oneIf(pod.Outcome == OutcomeBlocked)
 		s.Pinned += oneIf(pod.Pinned)
 		s.Preempted += oneIf(pod.PreemptedBy != "")
 	}

@@ -118,11 +118,11 @@ func verdictKey(scenarios []analyzer.Scenario) string {
 		verdict analyzer.Verdict
 		meaning string
 	}{
-		{analyzer.Safe, "every pod gets another node"},
-		{analyzer.Reduced, "some replicas wait for their node while others keep running"},
-		{analyzer.Degraded, "a pod is lost or finds no room, or a workload is down"},
-		{analyzer.Blocked, "the drain never ends"},
-		{analyzer.Refused, "Kubernetes refuses a replacement pod"},
+		{analyzer.VerdictSafe, "every pod gets another node"},
+		{analyzer.VerdictReduced, "some replicas wait for their node while others keep running"},
+		{analyzer.VerdictDegraded, "a pod is lost or finds no room, or a workload is down"},
+		{analyzer.VerdictBlocked, "the drain never ends"},
+		{analyzer.VerdictRefused, "Kubernetes refuses a replacement pod"},
 	} {
 		if slices.ContainsFunc(scenarios, func(s analyzer.Scenario) bool { return s.Verdict == entry.verdict }) {
 			meanings = append(meanings, "“"+string(entry.verdict)+"” means that "+entry.meaning)

@@ -11,8 +11,8 @@ import (
 
 func roomSection(rooms []analyzer.PoolRoom) render.Section {
 	type row = analyzer.PoolRoom
-	mostCPU, mostMemory := func(r *row) *analyzer.Gap { return r.MostCPU }, func(r *row) *analyzer.Gap { return r.MostMemory }
-	gap := func(key, title string, unit render.Unit, of func(*row) *analyzer.Gap) column[row] {
+	mostCPU, mostMemory := func(r *row) *analyzer.NodeRoom { return r.MostCPU }, func(r *row) *analyzer.NodeRoom { return r.MostMemory }
+	gap := func(key, title string, unit render.Unit, of func(*row) *analyzer.NodeRoom) column[row] {
 		return cellColumn(key, title, unit, func(r *row) render.Cell {
 			switch g := of(r); {
 			case g == nil && unit == render.Text:

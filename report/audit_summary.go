@@ -44,7 +44,7 @@ func auditHeadline(result *analyzer.AuditResult) (string, render.Tone) {
 }
 
 func harmless(verdict analyzer.Verdict) bool {
-	return slices.Contains([]analyzer.Verdict{analyzer.Safe, analyzer.Reduced}, verdict)
+	return slices.Contains([]analyzer.Verdict{analyzer.VerdictSafe, analyzer.VerdictReduced}, verdict)
 }
 
 func asFarAsShown(verified bool) string {
@@ -69,7 +69,7 @@ func auditAnswers(result *analyzer.AuditResult) []render.Fact {
 	}
 	stuck := 0
 	for i := range result.Pods {
-		if result.Pods[i].State == analyzer.Stuck {
+		if result.Pods[i].State == analyzer.PodStuck {
 			stuck++
 		}
 	}

@@ -161,6 +161,6 @@ func requestChangeChart(by string, changes []analyzer.Change) render.Chart {
 }
 
 // sidesOf gives an empty state for the side on which a thing does not exist.
-func sidesOf(change *analyzer.Change) (before, after *analyzer.State) {
-	return cmp.Or(change.Before, &analyzer.State{}), cmp.Or(change.After, &analyzer.State{})
+func sidesOf(change *analyzer.Change) (before, after *analyzer.ChangeState) {
+	return cmp.Or(change.Before, &analyzer.ChangeState{}), cmp.Or(change.After, &analyzer.ChangeState{})
 }

@@ -16,7 +16,9 @@ type changeColumn = column[analyzer.Change]
 func changeTypeColumn() changeColumn { return textColumn("change", "Change", changeWord) }
 
 // latest is the newer side of a change, or the older of what was removed.
-func latest(change *analyzer.Change) *analyzer.State { return cmp.Or(change.After, change.Before) }
+func latest(change *analyzer.Change) *analyzer.ChangeState {
+	return cmp.Or(change.After, change.Before)
+}
 
 func findingChangeTable(changes []analyzer.Change) render.Table {
 	type row = analyzer.Change
@@ -75,17 +77,17 @@ func groupChangeTable(by string, changes []analyzer.Change) render.Table {
 	key, _, _ := strings.Cut(by, "=")
 	columns := []changeColumn{textColumn(key, groupingTitle(by), func(c *analyzer.Change) string { return c.Name }), changeTypeColumn()}
 	if groupsPods(by) {
-		pending := changeColumns("pending_pods", "Pending", render.Count, func(s *analyzer.State) int64 { return int64(s.Pending) })
+		pending := changeColumns("pending_pods", "Pending", render.Count, func(s *analyzer.ChangeState) int64 { return int64(s.Pending) })
 		columns = slices.Concat(columns, requestChangeColumns(changes, true), pending.differenceIf(slices.ContainsFunc(changes, func(c analyzer.Change) bool {
 			before, after := sidesOf(&c)
 			return before.Pending != after.Pending
 		})))
 		return tableOf(key+"s", english.Capitalized(key)+"s", changes, columns...)
 	}
-	columns = append(columns, changeColumns("nodes", "Nodes", render.Count, func(s *analyzer.State) int64 { return int64(s.Nodes) }).differenceIf(true)...)
+	columns = append(columns, changeColumns("nodes", "Nodes", render.Count, func(s *analyzer.ChangeState) int64 { return int64(s.Nodes) }).differenceIf(true)...)
 	for _, name := range []string{cpu, memory} {
 		columns = append(columns, changeColumns(name+"_allocatable", resourceTitle(name)+" alloc", resourceUnit(name),
-			func(s *analyzer.State) int64 { return s.Allocatable[name] }).differenceIf(true)...)
+			func(s *analyzer.ChangeState) int64 { return s.Allocatable[name] }).differenceIf(true)...)
 	}
 	return tableOf(key+"s", english.Capitalized(key)+"s", changes, append(columns, requestChangeColumns(changes, false)...)...)
 }
@@ -94,13 +96,13 @@ func groupChangeTable(by string, changes []analyzer.Change) render.Table {
 // withLevels shows the new cpu and memory beside their differences.
 func requestChangeColumns(changes []analyzer.Change, withLevels bool) []changeColumn {
 	shown := map[string]bool{cpu: true, memory: true, podSlots: true}
-	for _, name := range movedResources(changes, func(s *analyzer.State) map[string]int64 { return s.Requests }) {
+	for _, name := range movedResources(changes, func(s *analyzer.ChangeState) map[string]int64 { return s.Requests }) {
 		shown[name] = true
 	}
 	var columns []changeColumn
 	names := resourceNames(shown)
 	for _, name := range names {
-		requests := func(s *analyzer.State) int64 { return s.Requests[name] }
+		requests := func(s *analyzer.ChangeState) int64 { return s.Requests[name] }
 		own := changeColumns(columnKey(name)+"_requests", shortTitle(name, names)+" req", resourceUnit(name), requests)
 		switch name {
 		case cpu, memory:
@@ -114,14 +116,14 @@ func requestChangeColumns(changes []analyzer.Change, withLevels bool) []changeCo
 	return columns
 }
 
-func allocatableOf(state *analyzer.State) map[string]int64 { return state.Allocatable }
+func allocatableOf(state *analyzer.ChangeState) map[string]int64 { return state.Allocatable }
 
 // movedResources names those whose amounts differ between the sides of any change.
-func movedResources(changes []analyzer.Change, amounts func(*analyzer.State) map[string]int64) []string {
+func movedResources(changes []analyzer.Change, amounts func(*analyzer.ChangeState) map[string]int64) []string {
 	moved := map[string]bool{}
 	for i := range changes {
 		before, after := sidesOf(&changes[i])
-		for _, side := range []*analyzer.State{before, after} {
+		for _, side := range []*analyzer.ChangeState{before, after} {
 			for name := range amounts(side) {
 				if amounts(before)[name] != amounts(after)[name] {
 					moved[name] = true
@@ -135,7 +137,7 @@ func movedResources(changes []analyzer.Change, amounts func(*analyzer.State) map
 // comparedColumns give one amount in each snapshot, and how far it moved.
 type comparedColumns struct{ old, new, difference changeColumn }
 
-func changeColumns(key, title string, unit render.Unit, amount func(*analyzer.State) int64) comparedColumns {
+func changeColumns(key, title string, unit render.Unit, amount func(*analyzer.ChangeState) int64) comparedColumns {
 	of := func(key, title string, pick func(before, after int64) int64) changeColumn {
 		return cellColumn(key, title, unit, func(change *analyzer.Change) render.Cell {
 			before, after := sidesOf(change)

@@ -31,7 +31,7 @@ func drainDocument(result *analyzer.DrainResult) *render.Document {
 	if len(result.NeededFlags) > len(result.MissingFlags) {
 		doc.Summary = append(doc.Summary, givenFlags(result))
 	}
-	if result.MaxWaitSeconds > 0 && result.VerdictWithFlags != analyzer.Blocked {
+	if result.MaxWaitSeconds > 0 && result.VerdictWithFlags != analyzer.VerdictBlocked {
 		doc.Summary = append(doc.Summary, "Grace periods can make it take up to "+render.Amount(render.Seconds, result.MaxWaitSeconds)+".")
 	}
 	doc.Summary = append(doc.Summary, roomAfterwards(&result.Header, result.Before, result.After))
@@ -65,7 +65,7 @@ func givenFlags(result *analyzer.DrainResult) string {
 func drainOutcome(result *analyzer.DrainResult) string {
 	nodes := english.SomeOf(result.Drained, 3)
 	outcome := nodes + english.Agreeing(len(result.Drained), " drains", " drain")
-	if result.VerdictWithFlags == analyzer.Blocked {
+	if result.VerdictWithFlags == analyzer.VerdictBlocked {
 		outcome = "the drain of " + nodes + " never finishes"
 	}
 	outcome += "; " + cmp.Or(fateCounts(slices.Concat(result.Pods, result.OtherPods)), "no pod has to move")
@@ -92,16 +92,16 @@ func drainObstacles(result *analyzer.DrainResult) []string {
 	}
 	var budgets []string
 	for _, budget := range result.Budgets {
-		if budget.Pace == analyzer.Never {
+		if budget.Pace == analyzer.PaceNever {
 			budgets = append(budgets, qualified(budget.Namespace, budget.Name))
 		}
 	}
 	pods := slices.Concat(result.Pods, result.OtherPods)
 	return naming(append(lists,
-		namedList{"Never evicted", podsWhere(pods, func(p *analyzer.PodOutcome) bool { return p.Outcome == analyzer.NeverEvicted })},
+		namedList{"Never evicted", podsWhere(pods, func(p *analyzer.PodOutcome) bool { return p.Outcome == analyzer.OutcomeBlocked })},
 		namedList{english.Agreeing(len(budgets), "The disruption budget", "The disruption budgets") + " in the way", budgets},
 		namedList{"No node for the replacement of", podsWhere(pods, func(p *analyzer.PodOutcome) bool {
-			return p.Outcome == analyzer.Pending && !p.Pinned
+			return p.Outcome == analyzer.OutcomePending && !p.Pinned
 		})},
 	))
 }
@@ -114,9 +114,9 @@ func budgetTable(budgets []analyzer.BudgetEffect) render.Table {
 		countColumn("pods", "Must go", func(b *row) int { return b.Pods }),
 		cellColumn("pace", "They go", render.Text, func(b *row) render.Cell {
 			switch {
-			case b.Pace == analyzer.Never:
+			case b.Pace == analyzer.PaceNever:
 				return render.String("never").Toned(render.Bad)
-			case b.Pace == analyzer.AtOnce:
+			case b.Pace == analyzer.PaceAtOnce:
 				return render.String("at once")
 			case b.Allowed == 1:
 				return render.String("one at a time")

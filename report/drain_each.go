@@ -15,10 +15,10 @@ func drainEachDocument(result *analyzer.DrainEachResult) *render.Document {
 	}
 	doc := judgedDocument("Drain of each "+noun, result.Judgement, drainEachOutcome(scenarios, noun))
 	doc.Summary = naming([]namedList{
-		{"The drain never finishes", scenariosWhere(scenarios, withVerdict(analyzer.Blocked))},
-		{"The API server refuses a replacement", scenariosWhere(scenarios, withVerdict(analyzer.Refused))},
-		{"It finishes, but pods are lost, preempted or left without a node", scenariosWhere(scenarios, withVerdict(analyzer.Degraded))},
-		{"Some replicas wait for their node to return", scenariosWhere(scenarios, withVerdict(analyzer.Reduced))},
+		{"The drain never finishes", scenariosWhere(scenarios, withVerdict(analyzer.VerdictBlocked))},
+		{"The API server refuses a replacement", scenariosWhere(scenarios, withVerdict(analyzer.VerdictRefused))},
+		{"It finishes, but pods are lost, preempted or left without a node", scenariosWhere(scenarios, withVerdict(analyzer.VerdictDegraded))},
+		{"Some replicas wait for their node to return", scenariosWhere(scenarios, withVerdict(analyzer.VerdictReduced))},
 	})
 	doc.Summary = append(doc.Summary, "Each is drained on its own, with the flags that it needs.")
 	doc.Summary = append(doc.Summary, omissions(scenarios)...)
@@ -42,7 +42,7 @@ func drainEachTable(scenarios []analyzer.Scenario, why bool) render.Table {
 }
 
 func drainEachOutcome(scenarios []analyzer.Scenario, noun string) string {
-	switch free := len(scenariosWhere(scenarios, withVerdict(analyzer.Safe, analyzer.Reduced))); {
+	switch free := len(scenariosWhere(scenarios, withVerdict(analyzer.VerdictSafe, analyzer.VerdictReduced))); {
 	case free == len(scenarios) && free > 1:
 		return "any one of the " + english.Plural(free, noun) + " can be drained"
 	case free == 0:

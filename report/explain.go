@@ -39,7 +39,7 @@ func pendingGroups(pods []analyzer.PodExplanation) []pendingGroup {
 			at, places[key] = len(groups), len(groups)
 			groups = append(groups, pendingGroup{PodExplanation: pod, detail: cmp.Or(byName[qualified(pod.Namespace, pod.SameAs)], pod)})
 		}
-		if groups[at].pods++; pod.State == analyzer.Stuck {
+		if groups[at].pods++; pod.State == analyzer.PodStuck {
 			stuck[key.workload]++
 		}
 	}
@@ -50,13 +50,13 @@ func pendingGroups(pods []analyzer.PodExplanation) []pendingGroup {
 }
 
 func explainDocument(result *analyzer.ExplainResult) *render.Document {
-	if len(result.Pods) == 1 && result.Pods[0].State == analyzer.Scheduled {
+	if len(result.Pods) == 1 && result.Pods[0].State == analyzer.PodScheduled {
 		return scheduledDocument(&result.Pods[0])
 	}
 	groups := pendingGroups(result.Pods)
 	doc := &render.Document{Title: "Pending pods", MainTable: "pending", Sections: explainSections(groups)}
 	doc.Headline, doc.Tone = explainHeadline(result, groups)
-	if slices.ContainsFunc(groups, func(g pendingGroup) bool { return g.State == analyzer.FitsNow }) {
+	if slices.ContainsFunc(groups, func(g pendingGroup) bool { return g.State == analyzer.PodFitsNow }) {
 		doc.Summary = append(doc.Summary, "A pod that fits and is still Pending has yet to be retried, or its scheduler is down or has rules that a snapshot does not show.")
 	}
 	if n := len(result.Starting); n > 0 {
@@ -72,7 +72,7 @@ func explainHeadline(result *analyzer.ExplainResult, groups []pendingGroup) (str
 		states[g.State] += g.pods
 	}
 	tone := render.Good
-	if states[analyzer.Stuck] > 0 {
+	if states[analyzer.PodStuck] > 0 {
 		tone = render.Bad
 	} else if result.Snapshot.Partial {
 		tone = render.Caution
@@ -82,7 +82,7 @@ func explainHeadline(result *analyzer.ExplainResult, groups []pendingGroup) (str
 		return "No pod in this snapshot is waiting for a node, but pods are missing from it.", tone
 	case len(groups) == 0:
 		return "No pod is waiting for a node.", tone
-	case len(result.Pods) == 1 && groups[0].State == analyzer.Stuck:
+	case len(result.Pods) == 1 && groups[0].State == analyzer.PodStuck:
 		return qualified(groups[0].Namespace, groups[0].Name) + " finds no node: " + groups[0].why() + ".", tone
 	case len(result.Pods) == 1:
 		return qualified(groups[0].Namespace, groups[0].Name) + " is Pending, but " + groups[0].why() + ".", tone
@@ -92,8 +92,8 @@ func explainHeadline(result *analyzer.ExplainResult, groups []pendingGroup) (str
 		state     analyzer.PodState
 		one, many string
 	}{
-		{analyzer.Stuck, "is stuck", "are stuck"}, {analyzer.FitsNow, "would fit now", "would fit now"},
-		{analyzer.FitsSoon, "gets one soon", "get one soon"}, {analyzer.Superseded, "goes with a rollout", "go with a rollout"},
+		{analyzer.PodStuck, "is stuck", "are stuck"}, {analyzer.PodFitsNow, "would fit now", "would fit now"},
+		{analyzer.PodFitsSoon, "gets one soon", "get one soon"}, {analyzer.PodSuperseded, "goes with a rollout", "go with a rollout"},
 	} {
 		if n := states[c.state]; n == len(result.Pods) && n == 2 {
 			clauses = append(clauses, "both "+c.many)
@@ -109,15 +109,15 @@ func explainHeadline(result *analyzer.ExplainResult, groups []pendingGroup) (str
 // why is the heart of the matter, in a clause.
 func (g *pendingGroup) why() string {
 	switch {
-	case g.State == analyzer.FitsNow && len(g.UnverifiedBecause) > 0:
+	case g.State == analyzer.PodFitsNow && len(g.UnverifiedBecause) > 0:
 		return "it would fit now, on " + g.Node + ", as far as this snapshot shows: " + doubts(analyzer.Judgement{UnverifiedBecause: g.UnverifiedBecause})
-	case g.State == analyzer.FitsNow:
+	case g.State == analyzer.PodFitsNow:
 		return "it would fit now, on " + g.Node
-	case g.State == analyzer.FitsSoon && len(g.Victims) > 0:
+	case g.State == analyzer.PodFitsSoon && len(g.Victims) > 0:
 		return "it gets " + g.Node + " by preempting " + english.SomeOf(g.Victims, 3)
-	case g.State == analyzer.FitsSoon:
+	case g.State == analyzer.PodFitsSoon:
 		return "it gets " + g.Node + " once work in progress has finished"
-	case g.State == analyzer.Superseded:
+	case g.State == analyzer.PodSuperseded:
 		return "a rollout that is under way removes it"
 	}
 	_, reasons, _ := strings.Cut(g.Message, "nodes are available: ")
@@ -137,7 +137,7 @@ func explainSections(groups []pendingGroup) []render.Section {
 	overview := pendingTable(groups)
 	overview.Detail = len(groups) == 1 && groups[0].pods == 1
 	sections := []render.Section{sectionOf(overview)}
-	stuck := slices.DeleteFunc(slices.Clone(groups), func(g pendingGroup) bool { return g.State != analyzer.Stuck })
+	stuck := slices.DeleteFunc(slices.Clone(groups), func(g pendingGroup) bool { return g.State != analyzer.PodStuck })
 	for i := range stuck[:min(len(stuck), mostTold)] {
 		sections = append(sections, stuckSections(&stuck[i])...)
 	}

@@ -14,7 +14,7 @@ func pendingTable(groups []pendingGroup) render.Table {
 		countColumn("pods", "Pods", func(g *row) int { return g.pods }),
 		textColumn("pod", "First pod", func(g *row) string { return g.Name }).wide(),
 		cellColumn("state", "State", render.Text, func(g *row) render.Cell {
-			if g.State == analyzer.Stuck {
+			if g.State == analyzer.PodStuck {
 				return render.String(string(g.State)).Toned(render.Bad)
 			}
 			return render.String(string(g.State))

@@ -24,10 +24,10 @@ func outageDocument(result *analyzer.OutageResult) *render.Document {
 	doc := judgedDocument("Outages", result.Judgement, outcome)
 	doc.Summary = naming([]namedList{
 		{"Deleting the failed nodes mends the loss of", scenariosWhere(scenarios, func(s *analyzer.Scenario) bool {
-			return s.Verdict == analyzer.Degraded && s.VerdictOnceDeleted != analyzer.Degraded
+			return s.Verdict == analyzer.VerdictDegraded && s.VerdictOnceDeleted != analyzer.VerdictDegraded
 		})},
 	})
-	if len(scenariosWhere(scenarios, withVerdict(analyzer.Safe, analyzer.Reduced))) > 0 {
+	if len(scenariosWhere(scenarios, withVerdict(analyzer.VerdictSafe, analyzer.VerdictReduced))) > 0 {
 		doc.Summary = append(doc.Summary, "To survive is to get every pod back, but for replicas that wait for their node while another runs.")
 	}
 	if down := downForAWhile(scenarios); len(down) > 0 {
@@ -66,7 +66,7 @@ func survivalOutcome(scenarios []analyzer.Scenario) string {
 	tried, fatal := map[string]int{}, map[string][]string{}
 	for i := range scenarios {
 		s := &scenarios[i]
-		if tried[s.By]++; s.Verdict != analyzer.Safe && s.Verdict != analyzer.Reduced {
+		if tried[s.By]++; s.Verdict != analyzer.VerdictSafe && s.Verdict != analyzer.VerdictReduced {
 			fatal[s.By] = append(fatal[s.By], s.Name)
 		}
 	}
@@ -131,7 +131,7 @@ func chosenOutageDocument(result *analyzer.OutageResult) *render.Document {
 	}
 	doc := judgedDocument("Outage of "+nodes, result.Judgement, outcome)
 	if freed := podsWhere(result.Pods, func(p *analyzer.PodOutcome) bool {
-		return p.OnceDeleted != nil && p.OnceDeleted.Outcome == analyzer.Moved
+		return p.OnceDeleted != nil && p.OnceDeleted.Outcome == analyzer.OutcomeMoved
 	}); len(freed) > 0 {
 		doc.Summary = append(doc.Summary, "Once the failed "+english.Agreeing(len(scenario.Nodes), "node is", "nodes are")+" deleted, "+
 			english.Counted(len(freed), "more pod moves", "more pods move")+", and the verdict is "+string(scenario.VerdictOnceDeleted)+".")
@@ -156,13 +156,13 @@ func chosenOutageDocument(result *analyzer.OutageResult) *render.Document {
 // laterNote finishes "once the node is deleted, …".
 func laterNote(pod *analyzer.PodOutcome) string {
 	switch later := pod.OnceDeleted; {
-	case later.Outcome == analyzer.Moved:
+	case later.Outcome == analyzer.OutcomeMoved:
 		return "it moves to " + later.To
-	case later.Outcome == analyzer.Pending && later.Pinned:
+	case later.Outcome == analyzer.OutcomePending && later.Pinned:
 		return "its own rules still allow it no other"
-	case later.Outcome == analyzer.Pending && strings.HasPrefix(pod.Message, "0/"):
+	case later.Outcome == analyzer.OutcomePending && strings.HasPrefix(pod.Message, "0/"):
 		return "it still finds none"
-	case later.Outcome == analyzer.Pending:
+	case later.Outcome == analyzer.OutcomePending:
 		return "it stays Pending: " + later.Message
 	default:
 		return later.Message

@@ -25,19 +25,19 @@ type fate struct {
 
 // fates is worst first.
 var fates = []fate{
-	{analyzer.NeverEvicted, false, render.Bad, "is never evicted", "are never evicted"},
-	{analyzer.Lost, false, render.Bad, "is lost for good", "are lost for good"},
-	{analyzer.Pending, false, render.Bad, "finds no node", "find no node"},
-	{analyzer.Pending, true, render.Caution, "waits for its node to return", "wait for their node to return"},
-	{analyzer.Returns, false, render.Caution, "comes back with its node", "come back with their node"},
-	{analyzer.Moved, false, render.Good, "moves", "move"},
-	{analyzer.Started, false, render.Good, "starts", "start"},
-	{analyzer.Removed, false, render.Neutral, "is removed", "are removed"},
-	{analyzer.Stays, false, render.Neutral, "stays", "stay"},
+	{analyzer.OutcomeBlocked, false, render.Bad, "is never evicted", "are never evicted"},
+	{analyzer.OutcomeLost, false, render.Bad, "is lost for good", "are lost for good"},
+	{analyzer.OutcomePending, false, render.Bad, "finds no node", "find no node"},
+	{analyzer.OutcomePending, true, render.Caution, "waits for its node to return", "wait for their node to return"},
+	{analyzer.OutcomeReturns, false, render.Caution, "comes back with its node", "come back with their node"},
+	{analyzer.OutcomeMoved, false, render.Good, "moves", "move"},
+	{analyzer.OutcomeStarted, false, render.Good, "starts", "start"},
+	{analyzer.OutcomeRemoved, false, render.Neutral, "is removed", "are removed"},
+	{analyzer.OutcomeStays, false, render.Neutral, "stays", "stay"},
 }
 
 func (f fate) covers(pod *analyzer.PodOutcome) bool {
-	return pod.Outcome == f.outcome && (pod.Outcome != analyzer.Pending || pod.Pinned == f.pinned)
+	return pod.Outcome == f.outcome && (pod.Outcome != analyzer.OutcomePending || pod.Pinned == f.pinned)
 }
 
 // rankOf is a pod's place in fates.
@@ -97,7 +97,7 @@ func outcomeNote(pod *analyzer.PodOutcome) string {
 	if pod.PreemptedBy != "" && !strings.Contains(pod.Message, pod.PreemptedBy) {
 		notes = append(notes, "preempted by "+pod.PreemptedBy)
 	}
-	if pod.WaitsFor != "" && pod.Outcome != analyzer.NeverEvicted {
+	if pod.WaitsFor != "" && pod.Outcome != analyzer.OutcomeBlocked {
 		notes = append(notes, "waits its turn under budget "+pod.WaitsFor)
 	}
 	if len(pod.LosesData) > 0 {
@@ -105,7 +105,7 @@ func outcomeNote(pod *analyzer.PodOutcome) string {
 	}
 	// A replacement that its own rules confine fares the same whether or not a failed node is deleted.
 	confined := pod.OnceDeleted != nil && pod.OnceDeleted.Pinned && strings.HasPrefix(pod.Message, "0/")
-	switch waits := pod.Outcome == analyzer.Pending && pod.Pinned && (pod.OnceDeleted == nil || confined); {
+	switch waits := pod.Outcome == analyzer.OutcomePending && pod.Pinned && (pod.OnceDeleted == nil || confined); {
 	case waits && pod.NoneReady:
 		notes = append(notes, "no other node will do, so its workload is down until this one returns")
 	case waits:
@@ -133,7 +133,7 @@ func losses(pods []analyzer.PodOutcome, interrupted []analyzer.Interruption) []s
 		}
 	}
 	return naming([]namedList{
-		{"Lost for good", podsWhere(pods, func(p *analyzer.PodOutcome) bool { return p.Outcome == analyzer.Lost })},
+		{"Lost for good", podsWhere(pods, func(p *analyzer.PodOutcome) bool { return p.Outcome == analyzer.OutcomeLost })},
 		{"Preempted to make room", podsWhere(pods, func(p *analyzer.PodOutcome) bool { return p.PreemptedBy != "" })},
 		{"Left with no ready replica", lasting},
 		{"Down until a replacement is ready", brief},

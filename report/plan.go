@@ -25,13 +25,13 @@ func cpuAndMemory(amounts map[string]int64) string {
 // stepName is "wave 2" or "the drain of worker1".
 func stepName(step *analyzer.PlanStep) string {
 	switch step.Action {
-	case analyzer.UpgradeWave:
+	case analyzer.ActionWave:
 		return "wave " + english.Number(step.Wave)
-	case analyzer.DrainNode:
+	case analyzer.ActionDrain:
 		return "the drain of " + english.List(step.Nodes)
-	case analyzer.DeleteNodes:
+	case analyzer.ActionDelete:
 		return "the deletion"
-	case analyzer.ApplyManifests:
+	case analyzer.ActionApply:
 		return "applying the manifests"
 	}
 	return "adding " + english.SomeOf(step.Nodes, 2)

@@ -101,11 +101,11 @@ func (t *runbookText) step(step *analyzer.PlanStep) {
 		t.comment("A drain would stop every ready replica of " + english.SomeOf(step.Restarts, namedInSentence) + " at once, so a restart moves them first.")
 	}
 	t.commands(step.Commands)
-	if step.Action == analyzer.UpgradeWave {
+	if step.Action == analyzer.ActionWave {
 		t.comment("Upgrade " + english.Agreeing(len(step.Nodes), "the node", "the nodes") + " now.")
 		t.commands(step.ReturnCommands)
 	}
-	if step.Action != analyzer.CordonNodes && step.Action != analyzer.AddNodes && step.Moved+step.Waiting > 0 {
+	if step.Action != analyzer.ActionCordon && step.Action != analyzer.ActionAdd && step.Moved+step.Waiting > 0 {
 		t.comment("Go on once the evicted pods' replacements are ready.")
 		t.WriteString(listPending)
 	}
@@ -125,13 +125,13 @@ func stepHeading(step *analyzer.PlanStep) string {
 		counts = []string{"no pod has to move"}
 	}
 	switch step.Action {
-	case analyzer.AddNodes:
+	case analyzer.ActionAdd:
 		return "Add " + english.Plural(len(step.Nodes), "node") + " with your provider's tools. This line stands for that in a rehearsal."
-	case analyzer.ApplyManifests:
+	case analyzer.ActionApply:
 		return "Apply the manifests."
-	case analyzer.CordonNodes:
+	case analyzer.ActionCordon:
 		return "Cordon the nodes first, so that no pod lands on one that is about to go."
-	case analyzer.DeleteNodes:
+	case analyzer.ActionDelete:
 		return "Delete the emptied " + english.Agreeing(len(step.Nodes), "node, and then its machine.", "nodes, and then their machines.")
 	}
 	return english.Capitalized(stepName(step)) + ": " + english.List(counts) + "."

@@ -16,7 +16,7 @@ func shrinkDocument(result *analyzer.ShrinkPlan) *render.Document {
 	doc.Sections = []render.Section{
 		costSection(&result.Plan),
 		cautionSection(&result.Plan),
-		sectionOf(tableOf("remove", "Nodes to remove, in order", stepsOf(&result.Plan, analyzer.DrainNode),
+		sectionOf(tableOf("remove", "Nodes to remove, in order", stepsOf(&result.Plan, analyzer.ActionDrain),
 			textColumn("node", "Node", func(s *row) string { return s.Nodes[0] }),
 			countColumn("moved", "Pods that move", func(s *row) int { return s.Moved }),
 			tightColumn(),
@@ -35,14 +35,14 @@ func shrinkOutcome(result *analyzer.ShrinkPlan) string {
 	switch {
 	case len(result.Remove) > 0:
 		return fmt.Sprintf("%s of %s can go: %s", english.Number(len(result.Remove)), english.Plural(len(result.Remove)+len(result.Kept), "node"), english.SomeOf(result.Remove, namedInSentence))
-	case result.Verdict == analyzer.Degraded:
+	case result.Verdict == analyzer.VerdictDegraded:
 		return "no node can go, since the cluster already lacks the room to survive the loss of a " + result.Survive
 	}
 	return "no node can go"
 }
 
 func shrinkSummary(result *analyzer.ShrinkPlan) []string {
-	if len(result.Remove) == 0 && result.Verdict == analyzer.Degraded {
+	if len(result.Remove) == 0 && result.Verdict == analyzer.VerdictDegraded {
 		return []string{"plan grow --survive " + result.Survive + " says how many nodes that takes."}
 	}
 	lines := []string{boundLine(len(result.Remove), result.Bound, "removes", "more than "+english.Plural(result.Bound.Count, "node"))}

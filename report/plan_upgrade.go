@@ -32,7 +32,7 @@ func upgradeDocument(result *analyzer.UpgradePlan) *render.Document {
 		fixSection(slices.Concat(hung, result.Stuck)),
 		costSection(&result.Plan),
 		cautionSection(&result.Plan),
-		waveSection(stepsOf(&result.Plan, analyzer.UpgradeWave)),
+		waveSection(stepsOf(&result.Plan, analyzer.ActionWave)),
 		sectionOf(heldTable("surge-kept", "Surge nodes that must stay", result.SurgeKept)),
 		sectionOf(upgradePoolTable(result.Pools)),
 		sectionOf(movesTable(result.Pods)),

@@ -37,7 +37,7 @@ func rehearseDocument(result *analyzer.RehearseResult) *render.Document {
 // rehearsalOutcome speaks of the first step that has the whole rehearsal's verdict, and of any earlier one that goes wrong.
 func rehearsalOutcome(result *analyzer.RehearseResult) string {
 	count := len(result.Steps)
-	if result.Verdict == analyzer.Safe {
+	if result.Verdict == analyzer.VerdictSafe {
 		var pods []analyzer.PodOutcome
 		run := 0
 		for i := range result.Steps {
@@ -58,11 +58,11 @@ func rehearsalOutcome(result *analyzer.RehearseResult) string {
 	}
 	var outcome string
 	switch {
-	case worst.Verdict == analyzer.Blocked:
+	case worst.Verdict == analyzer.VerdictBlocked:
 		outcome = name + " never finishes"
 	case !worst.OK:
 		outcome = name + " fails"
-	case worst.Verdict == analyzer.Refused:
+	case worst.Verdict == analyzer.VerdictRefused:
 		outcome = name + " goes through, but the API server refuses pods that it calls for"
 	default:
 		outcome = "after " + name + ", " + stepHarm(worst)
@@ -88,7 +88,7 @@ func stepHarm(step *analyzer.StepResult) string {
 // podCounts is fateCounts with the pods that are removed, which a step may be meant to do.
 func podCounts(pods []analyzer.PodOutcome) string {
 	counts := fateCounts(pods)
-	switch removed := len(podsWhere(pods, func(pod *analyzer.PodOutcome) bool { return pod.Outcome == analyzer.Removed })); {
+	switch removed := len(podsWhere(pods, func(pod *analyzer.PodOutcome) bool { return pod.Outcome == analyzer.OutcomeRemoved })); {
 	case removed == 0:
 		return counts
 	case counts == "":

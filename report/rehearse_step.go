@@ -41,8 +41,8 @@ func shortened(lines []string) []string {
 func withoutLost(pods []analyzer.PodOutcome) []analyzer.PodOutcome {
 	pods = slices.Clone(pods)
 	for i := range pods {
-		if pods[i].Outcome == analyzer.Lost {
-			pods[i].Outcome = analyzer.Removed
+		if pods[i].Outcome == analyzer.OutcomeLost {
+			pods[i].Outcome = analyzer.OutcomeRemoved
 		}
 	}
 	return pods
@@ -87,13 +87,13 @@ func consequence(f fate, pods []*analyzer.PodOutcome) string {
 	from := nodeShares(pods, func(pod *analyzer.PodOutcome) string { return pod.Node })
 	to := nodeShares(pods, func(pod *analyzer.PodOutcome) string { return pod.To })
 	switch {
-	case f.outcome == analyzer.Moved && (from == to || from == ""):
+	case f.outcome == analyzer.OutcomeMoved && (from == to || from == ""):
 		sentence = strings.TrimSuffix(strings.TrimSuffix(sentence, f.one), f.many) + english.Agreeing(len(pods), "is", "are") + " recreated on " + to
-	case f.outcome == analyzer.Moved:
+	case f.outcome == analyzer.OutcomeMoved:
 		sentence += " from " + from + " to " + to
 	case to != "":
 		sentence += " on " + to
-	case f.outcome == analyzer.Removed && from != "":
+	case f.outcome == analyzer.OutcomeRemoved && from != "":
 		sentence += " from " + from
 	}
 	if first.Message != "" {

@@ -80,10 +80,10 @@ func TestPartialSnapshotLeads(t *testing.T) {
 
 func TestVerdictHeadline(t *testing.T) {
 	for want, judgement := range map[string]analyzer.Judgement{
-		"Safe: it works.": {Verdict: analyzer.Safe, Verified: true},
-		"Safe as far as this snapshot shows: it holds no disruption budgets for some of these pods.": {Verdict: analyzer.Safe, UnverifiedBecause: []string{"missing-budgets"}},
-		"Reduced as far as this snapshot shows: the warning novel applies.":                          {Verdict: analyzer.Reduced, UnverifiedBecause: []string{"novel"}},
-		"Degraded or worse: it works.": {Verdict: analyzer.Degraded, UnverifiedBecause: []string{"missing-pods"}},
+		"Safe: it works.": {Verdict: analyzer.VerdictSafe, Verified: true},
+		"Safe as far as this snapshot shows: it holds no disruption budgets for some of these pods.": {Verdict: analyzer.VerdictSafe, UnverifiedBecause: []string{"missing-budgets"}},
+		"Reduced as far as this snapshot shows: the warning novel applies.":                          {Verdict: analyzer.VerdictReduced, UnverifiedBecause: []string{"novel"}},
+		"Degraded or worse: it works.": {Verdict: analyzer.VerdictDegraded, UnverifiedBecause: []string{"missing-pods"}},
 	} {
 		if got := verdictHeadline(judgement, "it works"); !strings.HasPrefix(got, want) {
 			t.Errorf("got %q, want it to start with %q", got, want)

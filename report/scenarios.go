@@ -75,7 +75,7 @@ func worstSetback(s *analyzer.Scenario) string {
 		return w.Lasting && w.Namespace == worst.Namespace && w.Kind+"/"+w.Name == worst.Workload
 	})
 	switch {
-	case worst.WaitsFor != "" && worst.Outcome == analyzer.NeverEvicted:
+	case worst.WaitsFor != "" && worst.Outcome == analyzer.OutcomeBlocked:
 		return "budget " + worst.WaitsFor + " holds it"
 	case down:
 		return qualified(worst.Namespace, worst.Workload) + " stays down"

@@ -53,9 +53,9 @@ func verdictHeadline(judgement analyzer.Judgement, outcome string) string {
 	switch {
 	case judgement.Verified:
 		return verdict + ": " + outcome + "."
-	case judgement.Verdict == analyzer.Safe || judgement.Verdict == analyzer.Reduced:
+	case judgement.Verdict == analyzer.VerdictSafe || judgement.Verdict == analyzer.VerdictReduced:
 		return verdict + " as far as this snapshot shows: " + doubts(judgement) + ". If nothing more is amiss, " + outcome + "."
-	case judgement.Verdict == analyzer.Degraded:
+	case judgement.Verdict == analyzer.VerdictDegraded:
 		verdict += " or worse"
 	}
 	return verdict + ": " + outcome + ". The snapshot cannot show it all: " + doubts(judgement) + "."
@@ -80,9 +80,9 @@ func doubts(judgement analyzer.Judgement) string {
 
 func verdictTone(verdict analyzer.Verdict) render.Tone {
 	switch verdict {
-	case analyzer.Safe:
+	case analyzer.VerdictSafe:
 		return render.Good
-	case analyzer.Reduced:
+	case analyzer.VerdictReduced:
 		return render.Caution
 	}
 	return render.Bad

@@ -26,7 +26,7 @@ func compareDrain(t *testing.T, r *recording) {
 		analyzer.DrainOptions{Options: complete, Nodes: r.Drained, IgnoreDaemonSets: true, DeleteEmptyDirData: true, Force: true})
 	check(t, err)
 	actual, model := realDrain(r, before, after), modelDrain(result)
-	if result.Verdict == analyzer.Safe {
+	if result.Verdict == analyzer.VerdictSafe {
 		r.expect(t, "drain called safe", drain.Command, cmp.Diff(actual.Completes && len(actual.Short) == 0, true))
 	}
 	// kubectl never gets past a node that hangs, whereas the model goes on to show every obstacle.
@@ -65,12 +65,12 @@ func modelDrain(result *analyzer.DrainResult) drainOutcome {
 	outcome := drainOutcome{Completes: true, Evicted: map[string]int{}, Short: map[string]int{}}
 	for _, pod := range slices.Concat(result.Pods, result.OtherPods) {
 		workload := workloadOf(pod.Namespace, pod.Name)
-		if pod.Outcome == analyzer.NeverEvicted {
+		if pod.Outcome == analyzer.OutcomeBlocked {
 			outcome.Completes = false
-		} else if pod.Outcome != analyzer.Stays && slices.Contains(result.Drained, pod.Node) {
+		} else if pod.Outcome != analyzer.OutcomeStays && slices.Contains(result.Drained, pod.Node) {
 			outcome.Evicted[workload]++
 		}
-		if pod.Node != "" && (pod.Outcome == analyzer.Pending || pod.Outcome == analyzer.Lost) {
+		if pod.Node != "" && (pod.Outcome == analyzer.OutcomePending || pod.Outcome == analyzer.OutcomeLost) {
 			outcome.Short[workload]++
 		}
 	}

@@ -18,7 +18,7 @@ func verdictExitCode(result analyzer.Result) int {
 		return exitOK
 	}
 	switch judgement := judged.Judged(); {
-	case judgement.Verdict != analyzer.Safe && judgement.Verdict != analyzer.Reduced:
+	case judgement.Verdict != analyzer.VerdictSafe && judgement.Verdict != analyzer.VerdictReduced:
 		return exitUnsafe
 	case !judgement.Verified:
 		return exitUnverified
