@@ -141,17 +141,7 @@ func TestNamesInAnAuditStayInertAndIntact(t *testing.T) {
 			t.Errorf("%s holds a name as markup", format)
 		}
 	}
-	for _, sheet := range files.workbook.GetSheetList() {
-		rows, _ := files.workbook.GetRows(sheet)
-		for y, row := range rows {
-			for x := range row {
-				cell, _ := excelize.CoordinatesToCellName(x+1, y+1)
-				if formula, _ := files.workbook.GetCellFormula(sheet, cell); formula != "" {
-					t.Errorf("%s!%s is the formula %s", sheet, cell, formula)
-				}
-			}
-		}
-	}
+	checkNoFormulas(t, files.workbook)
 	tables := files.nodeTables(t)
 	for i, node := range files.result.Nodes {
 		if !slices.Contains(names, node.Name) {
@@ -173,6 +163,21 @@ func TestNamesInAnAuditStayInertAndIntact(t *testing.T) {
 	}
 	if len(files.result.Nodes) != len(names) || len(files.result.Findings) < 2*len(names) {
 		t.Errorf("got %d nodes and %d findings, so not every name was tried", len(files.result.Nodes), len(files.result.Findings))
+	}
+}
+
+func checkNoFormulas(t *testing.T, workbook *excelize.File) {
+	t.Helper()
+	for _, sheet := range workbook.GetSheetList() {
+		rows, _ := workbook.GetRows(sheet)
+		for y, row := range rows {
+			for x := range row {
+				cell, _ := excelize.CoordinatesToCellName(x+1, y+1)
+				if formula, _ := workbook.GetCellFormula(sheet, cell); formula != "" {
+					t.Errorf("%s!%s is the formula %s", sheet, cell, formula)
+				}
+			}
+		}
 	}
 }
 

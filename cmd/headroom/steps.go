@@ -32,7 +32,8 @@ func (r *request) readSteps(ctx context.Context) error {
 	runs := 0
 	for _, source := range r.stepSources {
 		var steps []loader.Step
-		name, err := source.value, error(nil)
+		var err error
+		name := source.value
 		if !source.isRunbook {
 			runs++
 			name = fmt.Sprintf("--run #%d", runs)
