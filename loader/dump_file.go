@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 
+	"headroom/internal/english"
 	"headroom/loader/internal/bundle"
 	"headroom/loader/internal/decode"
 	"headroom/loader/internal/describe"
@@ -216,7 +217,7 @@ func roomFor(kind *model.Kind) int { return int(kind.Type.Size()) + 320 }
 func (l *loading) count(pods, otherBytes int) error {
 	switch {
 	case pods > 0 && l.pods.Add(int64(pods)) > maxPods:
-		return fmt.Errorf("the pods are over the limit of %s; give fewer dumps at once", scan.Thousands(maxPods))
+		return fmt.Errorf("the pods are over the limit of %s; give fewer dumps at once", english.Number(maxPods))
 	case otherBytes > 0 && l.otherBytes.Add(int64(otherBytes)) > maxOtherBytes:
 		return fmt.Errorf("the objects other than pods are over the limit of %d MiB; give fewer dumps at once", maxOtherBytes>>20)
 	}

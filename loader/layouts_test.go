@@ -176,9 +176,9 @@ func TestEvidenceOfMissingPods(t *testing.T) {
 		"every counted page":      {text: nodes + with(firstPage, "'continue'", "'remainingItemCount':1,'continue'") + typedList("v1", "Pod", web)},
 		"an error after the list": {text: list(smallCluster...) + "error: unexpected error when reading response body\n", want: "An error from kubectl follows"},
 		"no metrics":              {text: list(smallCluster...) + "Error from server (ServiceUnavailable): unable to handle the request (get pods.metrics.k8s.io)\n"},
-		"two nodes of six":        {text: nodes + list(node("c"), node("d"), node("e"), node("f")) + list(daemon("proxy", "a"), daemon("proxy", "b"), web), want: "All its pods are on a, b,"},
+		"two nodes of six":        {text: nodes + list(node("c"), node("d"), node("e"), node("f")) + list(daemon("proxy", "a"), daemon("proxy", "b"), web), want: "All its pods are on a and b,"},
 		"running on no node":      {text: nodes + list(dns, pod("shop/web", "")), want: "The node of 1 running pod was taken out"},
-		"other namespaces":        {text: list(usualNamespaces...) + nodes + list(web), want: "3 namespaces: default, kube-public, kube-system"},
+		"other namespaces":        {text: list(usualNamespaces...) + nodes + list(web), want: "3 namespaces: default, kube-public and kube-system"},
 		"a claim elsewhere": {want: "1 namespace: data", text: nodes + list(web) +
 			object("v1", "PersistentVolume", "disk", "'spec':{'claimRef':{'namespace':'data'}},'status':{'phase':'Bound'}")},
 		"a controller": {text: nodes + list(dns, ownedBy(web, "ReplicaSet", "web-1"), replicas("4")), want: "shop/web-1", missing: 3},

@@ -11,11 +11,11 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"headroom/internal/english"
 	"headroom/loader/internal/bundle"
 	"headroom/loader/internal/decode"
 	"headroom/loader/internal/merge"
 	"headroom/loader/internal/model"
-	"headroom/loader/internal/scan"
 	"headroom/loader/internal/source"
 )
 
@@ -114,7 +114,7 @@ func (l *loading) visit(f source.File) {
 
 func (l *loading) countPath() {
 	if l.files.Add(1) > maxFiles {
-		l.stop(fmt.Errorf("the files to read are over the limit of %s; give fewer dumps at once", scan.Thousands(maxFiles)))
+		l.stop(fmt.Errorf("the files to read are over the limit of %s; give fewer dumps at once", english.Number(maxFiles)))
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"headroom/internal/english"
 	"headroom/loader/internal/decode"
 	"headroom/loader/internal/model"
 	"headroom/loader/internal/scan"
@@ -148,7 +149,7 @@ func (f *manifestFile) Keep(manifest Manifest, _ bool) error {
 	case manifest.Kind == "":
 		f.clues.skip("")
 	case len(f.manifests) == maxManifests:
-		return errors.New("its objects are over the limit of " + scan.Thousands(maxManifests))
+		return errors.New("its objects are over the limit of " + english.Number(maxManifests))
 	default:
 		f.manifests = append(f.manifests, manifest)
 	}

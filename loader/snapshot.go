@@ -66,8 +66,14 @@ func (s *Snapshot) Coverage() Coverage { return s.contents.Coverage }
 type (
 	// Pod is one pod: the few facts that are its own, and the part that it shares with its replicas.
 	Pod = model.Pod
+	// Origin says how much is known of a pod.
+	Origin = model.Origin
 	// Coverage says where a snapshot came from and what it is known to lack.
 	Coverage = model.Coverage
+	// Source is one input of a Coverage, and the layout that it was recognised as.
+	Source = model.Source
+	// Gap is one thing that a snapshot lacks, with the command that supplies it.
+	Gap = model.Gap
 	// SchedulerConfig is OpenShift's Scheduler.
 	SchedulerConfig = model.SchedulerConfig
 	// ClusterVersion is OpenShift's ClusterVersion.
@@ -84,7 +90,10 @@ type (
 
 // The values of a Pod's Origin.
 const (
-	FromObject      = model.FromObject
+	// FromObject is a whole Pod object.
+	FromObject = model.FromObject
+	// FromDescription is a row of "kubectl describe nodes": only cpu and memory are known.
 	FromDescription = model.FromDescription
-	FromListing     = model.FromListing
+	// FromListing is an entry in a must-gather's list of running pods: only cpu is known.
+	FromListing = model.FromListing
 )

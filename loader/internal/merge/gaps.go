@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"headroom/internal/english"
 	"headroom/loader/internal/bundle"
 	"headroom/loader/internal/model"
 )
@@ -64,21 +65,21 @@ func (m *merger) findGaps() {
 	}
 	m.findMissingPods(len(damaged) > 0)
 	if len(damaged) > 0 {
-		m.addGap(damagedFiles, fmt.Sprintf("Only what is whole was read of %s: %s.", counted(len(damaged), "damaged file"), someOf(damaged)), m.dumpCommand())
+		m.addGap(damagedFiles, fmt.Sprintf("Only what is whole was read of %s: %s.", english.Plural(len(damaged), "damaged file"), firstFew(damaged)), m.dumpCommand())
 	}
 	if m.stale.pods > 0 {
 		m.addGap(stalePods, fmt.Sprintf("%s is the newest dump of every namespace, and lacks %s that older files have. They are counted, but may have gone: "+
-			"leave out the older files, or compare them with headroom diff.", m.stale.newest.Name, counted(m.stale.pods, "pod")), "")
+			"leave out the older files, or compare them with headroom diff.", m.stale.newest.Name, english.Plural(m.stale.pods, "pod")), "")
 	}
 	if n := m.countPods(model.FromDescription); n > 0 {
 		m.addGap(describedPods, fmt.Sprintf("Only the text of kubectl describe nodes shows %s. It gives their cpu and memory, "+
-			"but no owners, labels, scheduling rules or volumes, and it leaves out pods that have no node.", counted(n, "pod")), m.dumpCommand())
+			"but no owners, labels, scheduling rules or volumes, and it leaves out pods that have no node.", english.Plural(n, "pod")), m.dumpCommand())
 	}
 	if nodes := m.reach[model.Nodes]; nodes.continues && !nodes.everywhere {
 		m.addGap(missingNodes, "The list of nodes stops at the end of its first page, so some nodes are missing.", m.dumpCommand())
 	}
 	if len(refused) > 0 {
-		m.addGap(refusedKinds, "kubectl was not allowed to list "+someOf(sorted(refused))+", so the snapshot has none.", m.dumpCommand())
+		m.addGap(refusedKinds, "kubectl was not allowed to list "+firstFew(sorted(refused))+", so the snapshot has none.", m.dumpCommand())
 	}
 	if m.hasLayout(bundle.Insights) && !m.reach[model.Nodes].byDump {
 		m.addGap(maskedLabels, "An Insights archive masks the values of regions and of custom node labels, so selectors on them cannot be trusted.", m.dumpCommand())
@@ -90,11 +91,11 @@ func (m *merger) findGaps() {
 		}
 	}
 	if len(bare) > 0 {
-		m.addGap(emptyNodes, fmt.Sprintf("No capacity is given for %s, so nothing fits there: %s.", counted(len(bare), "node"), someOf(bare)), "")
+		m.addGap(emptyNodes, fmt.Sprintf("No capacity is given for %s, so nothing fits there: %s.", english.Plural(len(bare), "node"), firstFew(bare)), "")
 	}
 	if len(manifests) > 0 {
 		m.addGap(skippedManifests, fmt.Sprintf("Left out %s found beside the dumps, as no part of the cluster: %s.",
-			counted(len(manifests), "manifest"), someOf(manifests)), "")
+			english.Plural(len(manifests), "manifest"), firstFew(manifests)), "")
 	}
 }
 
@@ -110,24 +111,24 @@ func (m *merger) findMissingPods(damaged bool) {
 		note(0, "A damaged file was read in part.")
 	}
 	if n := m.runningNowhere(); n > 0 {
-		note(0, "The node of %s was taken out of the dump.", counted(n, "running pod"))
+		note(0, "The node of %s was taken out of the dump.", english.Plural(n, "running pod"))
 	}
 	if !m.describesEveryNode() && !m.hasPackOfEveryPod() {
 		pods := m.reach[model.Pods]
 		if !pods.everywhere {
 			note(pods.remaining, "%s", m.whyUnlisted())
 			if unlisted := m.unlistedNamespaces(); len(unlisted) > 0 && m.objectPods > 0 {
-				note(0, "It has no list of pods for %s: %s.", counted(len(unlisted), "namespace"), someOf(unlisted))
+				note(0, "It has no list of pods for %s: %s.", english.Plural(len(unlisted), "namespace"), firstFew(unlisted))
 			}
 		}
 		// A bundle counts the pods that collect it, and pods come and go meanwhile.
 		if stated := m.statedPods(); !pods.byDump && stated > m.objectPods && (!pods.everywhere || stated-m.objectPods > 2+stated/50) {
-			note(stated-m.objectPods, "The bundle counts %s in the cluster, and holds %s.", counted(stated, "pod"), counted(m.objectPods, "pod"))
+			note(stated-m.objectPods, "The bundle counts %s in the cluster, and holds %s.", english.Plural(stated, "pod"), english.Plural(m.objectPods, "pod"))
 		}
 		if n := m.countPods(model.FromListing); n > 0 && (!pods.everywhere || n*100 > m.objectPods) {
-			note(n, "Its lists of running pods name %s that it lacks: their cpu and pod slots are counted, their memory is not.", counted(n, "pod"))
+			note(n, "Its lists of running pods name %s that it lacks: their cpu and pod slots are counted, their memory is not.", english.Plural(n, "pod"))
 			if nodes := m.nodesWithoutListing(); len(nodes) > 0 {
-				note(0, "It has no such list for %s: %s.", counted(len(nodes), "node"), someOf(nodes))
+				note(0, "It has no such list for %s: %s.", english.Plural(len(nodes), "node"), firstFew(nodes))
 			}
 		}
 		short := m.controllerShortfall()
@@ -135,10 +136,10 @@ func (m *merger) findMissingPods(damaged bool) {
 			short = other
 		}
 		if short.matters(m.objectPods) {
-			note(short.pods, "Controllers or budgets count %s more than it holds: %s.", counted(short.pods, "ready pod"), someOf(short.objects))
+			note(short.pods, "Controllers or budgets count %s more than it holds: %s.", english.Plural(short.pods, "ready pod"), firstFew(short.objects))
 		}
 		if nodes := m.onlyNodesWithPods(); len(nodes) > 0 && pods.everywhere {
-			note(0, "All its pods are on %s, and those of its DaemonSets on no other node.", someOf(nodes))
+			note(0, "All its pods are on %s, and those of its DaemonSets on no other node.", firstFew(nodes))
 		}
 	}
 	if len(evidence) == 0 {
@@ -147,7 +148,7 @@ func (m *merger) findMissingPods(damaged bool) {
 	m.Coverage.Partial, m.Coverage.MissingPods = true, missing
 	headline := "The snapshot is partial: it is likely to lack pods"
 	if missing > 0 {
-		headline = "The snapshot is partial: it lacks at least " + counted(missing, "pod")
+		headline = "The snapshot is partial: it lacks at least " + english.Plural(missing, "pod")
 	}
 	m.addGap(missingPods, headline+", so requests are a lower bound and nodes look emptier than they are. "+strings.Join(evidence, " "), m.dumpCommand())
 }
@@ -215,7 +216,7 @@ func (m *merger) whyUnlisted() string {
 	case len(pods.namespaces) == 0:
 		return "It has no whole list of pods."
 	}
-	return fmt.Sprintf("Its pods were listed for %s, not for the whole cluster.", counted(len(pods.namespaces), "namespace"))
+	return fmt.Sprintf("Its pods were listed for %s, not for the whole cluster.", english.Plural(len(pods.namespaces), "namespace"))
 }
 
 // onlyNodesWithPods recognises the pods of a few nodes, picked with a field selector: they are a third of the

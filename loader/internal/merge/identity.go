@@ -231,7 +231,7 @@ func (m *merger) checkPodsOnNodes() error {
 	if len(named) == 0 {
 		return nil
 	}
-	return differentClusters(nodeFile, podFile, "no pod is on any of the nodes, but on "+someOf(sorted(named)))
+	return differentClusters(nodeFile, podFile, "no pod is on any of the nodes, but on "+firstFew(sorted(named)))
 }
 
 // checkMaskedPods fails where redaction gave different pods one name, so that they would count as copies of one.

@@ -3,9 +3,8 @@ package merge
 import (
 	"maps"
 	"slices"
-	"strings"
 
-	"headroom/loader/internal/scan"
+	"headroom/internal/english"
 )
 
 // set is ready for use as its zero value.
@@ -39,18 +38,4 @@ func (s set[T]) meets(other set[T]) bool {
 
 func sorted(names set[string]) []string { return slices.Sorted(maps.Keys(names)) }
 
-// someOf names the first few.
-func someOf(names []string) string {
-	const shown = 3
-	if len(names) <= shown+1 {
-		return strings.Join(names, ", ")
-	}
-	return strings.Join(names[:shown], ", ") + " and " + scan.Thousands(len(names)-shown) + " more"
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return scan.Thousands(n) + " " + noun
-}
+func firstFew(names []string) string { return english.SomeOf(names, 4) }

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	corev1 "k8s.io/api/core/v1"
 
+	"headroom/internal/english"
 	"headroom/loader/internal/decode"
 	"headroom/loader/internal/model"
 	"headroom/loader/internal/scan"
@@ -154,7 +155,7 @@ func (r *Reader) Finish() error {
 	r.images, r.nodes = nil, nil
 	for _, kind := range slices.Sorted(maps.Keys(r.awaited)) {
 		if lost := r.awaited[kind]; lost > 0 {
-			return fmt.Errorf("the pack has lost %s of its %s items since it was written", scan.Thousands(lost), kind)
+			return fmt.Errorf("the pack has lost %s of its %s items since it was written", english.Number(lost), kind)
 		}
 	}
 	return nil

@@ -3,7 +3,8 @@ package scan
 import (
 	"errors"
 	"fmt"
-	"strconv"
+
+	"headroom/internal/english"
 )
 
 // The limits on what is read, all far above what an API server stores.
@@ -31,7 +32,7 @@ var (
 	errStray       = fmt.Errorf("more than %d MiB of text is %w", maxStrayBytes>>20, ErrNotData)
 	errTooLarge    = fmt.Errorf("one object or line is over the limit of %d MiB", maxObjectBytes>>20)
 	errKeptTooMuch = fmt.Errorf("the fields read from one object are over the limit of %d MiB", maxKeptBytes>>20)
-	errKeptTooMany = fmt.Errorf("the values read from one object are over the limit of %s", Thousands(maxKeptValues))
+	errKeptTooMany = fmt.Errorf("the values read from one object are over the limit of %s", english.Number(maxKeptValues))
 	errLongYAML    = fmt.Errorf("YAML with anchors or flow style is over the limit of %d MiB", maxLibraryBytes>>20)
 	errAliases     = fmt.Errorf("YAML aliases expand past the limit of %d MiB", maxLibraryBytes>>20)
 	errWaiting     = fmt.Errorf("items with no kind, before that of their list, are over the limit of %d MiB", maxWaitingBytes>>20)
@@ -49,29 +50,20 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	place := fmt.Sprintf("line %s, byte %s", Thousands(e.Line), Thousands(e.Offset))
+	place := fmt.Sprintf("line %s, byte %s", english.Number(e.Line), english.Number(e.Offset))
 	cut := errors.Is(e.Cause, ErrCutShort)
 	switch {
 	case cut && e.Item > 0:
-		place = fmt.Sprintf("ends inside item %s (%s)", Thousands(e.Item), place)
+		place = fmt.Sprintf("ends inside item %s (%s)", english.Number(e.Item), place)
 	case cut:
 		place = "ends at " + place
 	case e.Item > 0:
-		place = fmt.Sprintf("item %s (%s)", Thousands(e.Item), place)
+		place = fmt.Sprintf("item %s (%s)", english.Number(e.Item), place)
 	}
 	return place + ": " + e.Cause.Error()
 }
 
 func (e *Error) Unwrap() error { return e.Cause }
-
-// Thousands writes a count with commas.
-func Thousands[N int | int64](n N) string {
-	text := strconv.FormatInt(int64(n), 10)
-	for i := len(text) - 3; i > 0; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	return text
-}
 
 // indexedError is a failure at an index of the text that was being read.
 type indexedError struct {

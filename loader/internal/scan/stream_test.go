@@ -7,6 +7,8 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"headroom/internal/english"
+
 	"github.com/google/go-cmp/cmp"
 )
 
@@ -149,7 +151,7 @@ func TestLongListsKeepTheirOrder(t *testing.T) {
 				t.Errorf("got %d objects, want %d in order", len(got.objects), len(want))
 			}
 			offset := len(whole) + strings.Index(damaged, items[broken]) + skipSpace([]byte(items[broken]), 0)
-			place := fmt.Sprintf("line %s, byte %s", Thousands(strings.Count((whole + damaged)[:offset], "\n")+1), Thousands(offset))
+			place := fmt.Sprintf("line %s, byte %s", english.Number(strings.Count((whole + damaged)[:offset], "\n")+1), english.Number(offset))
 			if len(got.damage) != 1 || !strings.Contains(got.damage[0], place) {
 				t.Errorf("got damage %q, want one at %s", got.damage, place)
 			}
