@@ -19,7 +19,7 @@ func sizeFlags(flags *flag.FlagSet) func(synthetic.Shape) synthetic.Spec {
 	flags.IntVar(&spec.Nodes, "nodes", 5000, "how many nodes")
 	flags.IntVar(&spec.Pods, "pods", 0, fmt.Sprintf("how many pods (default %d for each node)", podsPerNode))
 	flags.Uint64Var(&spec.Seed, "seed", 1, "the same seed gives the same bytes")
-	flags.BoolVar(&spec.NoControllers, "no-controllers", false, "save only nodes, pods and budgets")
+	flags.BoolVar(&spec.Controllers, "controllers", false, "save the pods' controllers too, beside nodes, pods and budgets")
 	return func(shape synthetic.Shape) synthetic.Spec {
 		if spec.Shape = shape; spec.Pods == 0 {
 			spec.Pods = podsPerNode * spec.Nodes

@@ -18,6 +18,7 @@ var groups = []struct {
 	{"must-gather", func(s *suite) { s.readMustGather(synthetic.Typical, "must-gather tar.gz") }},
 	{"forms", (*suite).readOtherForms},
 	{"pack", (*suite).readPack},
+	{"controllers", (*suite).readControllers},
 	{"what-if", func(s *suite) { s.askWhatIf(s.typical, s.t, "") }},
 	{"small", (*suite).askOfSmallCluster},
 	{"scale", (*suite).scaleDown},
@@ -74,6 +75,15 @@ func (s *suite) readOtherForms() {
 	}
 	read("minified", synthetic.Typical, synthetic.Minified)
 	read("no two pods alike", synthetic.Unique, synthetic.JSON)
+}
+
+// readControllers has no target: those are for nodes, pods and budgets. It shows what a full dump adds.
+func (s *suite) readControllers() {
+	spec := s.spec(synthetic.Typical)
+	spec.Controllers = true
+	d := s.save(spec, synthetic.JSON)
+	defer s.discard(d)
+	s.row("`capacity`, with every controller too", s.capacity(d, job{Args: d.paths}))
 }
 
 func (s *suite) readPack() {

@@ -102,7 +102,7 @@ func (s *suite) row(name string, c cost, targets ...target) {
 }
 
 func (s *suite) save(spec synthetic.Spec, form synthetic.Form) *dump {
-	d := &dump{folder: filepath.Join(s.folder, fmt.Sprint(spec.Shape, "-", spec.Nodes, "-", form))}
+	d := &dump{folder: filepath.Join(s.folder, fmt.Sprint(spec.Shape, "-", spec.Nodes, "-", form, "-", spec.Controllers))}
 	if s.err == nil {
 		fmt.Fprintln(s.log, "generating", filepath.Base(d.folder))
 		d.cluster, s.err = synthetic.New(spec)

@@ -37,8 +37,8 @@ type Spec struct {
 	Shape       Shape
 	Nodes, Pods int
 	Seed        uint64
-	// NoControllers saves only nodes, pods and budgets.
-	NoControllers bool
+	// Controllers saves the pods' owners too, beside nodes, pods and budgets.
+	Controllers bool
 }
 
 // Cluster is a set of nodes, and workloads whose pods have been placed on them.

@@ -78,7 +78,7 @@ func (g *gatherer) addObject(name string, object runtime.Object) {
 func (g *gatherer) addNamespace(namespace *corev1.Namespace, workloads []*workload) {
 	folder := path.Join("namespaces", namespace.Name)
 	gathered := gatheredLists
-	if g.spec.NoControllers {
+	if !g.spec.Controllers {
 		gathered = gathered[:2]
 	} else {
 		g.addObject(path.Join(folder, namespace.Name+".yaml"), namespace)

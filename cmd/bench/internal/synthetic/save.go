@@ -70,7 +70,7 @@ func (c *Cluster) writeDumps(create func(name string) io.Writer, s syntax) error
 	list := func(name string) *listWriter { return startList(create(name), s, "v1", "List") }
 	nodes, pods, budgets := list("nodes.json"), list("pods.json"), list("budgets.json")
 	var controllers *listWriter
-	if !c.spec.NoControllers {
+	if c.spec.Controllers {
 		controllers = list("workloads.json")
 	}
 	for object := range c.nodeObjects() {
