@@ -24,7 +24,7 @@ func TestEveryShapeAndFormAddsUpToTheGeneratorsTotals(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			cluster, err := synthetic.New(synthetic.Spec{Shape: shape, Nodes: 12, Pods: 150, Seed: 1})
+			cluster, err := synthetic.New(synthetic.Spec{Shape: shape, Nodes: 12, Pods: 150, Seed: 1, Controllers: true})
 			check(err)
 			paths, err := cluster.Save(t.TempDir(), synthetic.Forms[(i+2)%len(synthetic.Forms)])
 			check(err)

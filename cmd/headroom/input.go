@@ -105,6 +105,8 @@ func (in *input) load(ctx context.Context, paths []string) (*loader.Snapshot, er
 		return nil, err
 	}
 	defer in.progress.stage("Working", counting)
+	reading.Add(1)
+	defer reading.Add(-1)
 	return loader.Load(ctx, paths, loader.Options{
 		Stdin:       in.app.in,
 		SkipDamaged: in.skipDamaged,

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 )
 
 // roomyHeap is what the heap may always grow to. Most runs never reach it, and so never collect.
@@ -21,22 +22,31 @@ func paceCollector() {
 	}
 }
 
+// reading counts the snapshots being read, and collectedSinceReading the collections since the last one was.
+var reading, collectedSinceReading atomic.Int64
+
 // repace runs again after each collection.
 func repace() {
-	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/cycles/total:gc-cycles"}}
-	metrics.Read(samples)
-	debug.SetGCPercent(growthPercent(samples[0].Value.Uint64(), samples[1].Value.Uint64()))
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	if reading.Load() > 0 {
+		collectedSinceReading.Store(0)
+	}
+	debug.SetGCPercent(growthPercent(live[0].Value.Uint64(), collectedSinceReading.Add(1)))
 	runtime.AddCleanup(new(*int), func(struct{}) { repace() }, struct{}{})
 }
 
-// growthPercent is how far the heap may grow past what is live. It is tight for as many collections as loading
+// growthPercent is how far the heap may grow past what is live. It is tight for as many collections as indexing
 // the largest cluster takes. A run that needs more is making garbage, and is given room for it.
-func growthPercent(live, collections uint64) int {
+func growthPercent(live uint64, collections int64) int {
 	// The runtime takes a smaller heap to be this large.
 	const smallestHeap = 4 << 20
 	upTo := func(heap uint64) int { return int(100*heap/max(live, smallestHeap)) - 100 }
 	least := 15
-	if collections > 8 || live > roomyHeap*5/4 {
+	if live > roomyHeap*5/4 {
+		least = 35
+	}
+	if collections > 7 || collections > 3 && live > roomyHeap*5/4 {
 		least = min(max(upTo(busyHeap), 35), 100)
 	}
 	return max(upTo(roomyHeap), least)

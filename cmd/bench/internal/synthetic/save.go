@@ -46,7 +46,8 @@ func (c *Cluster) Save(folder string, form Form) (paths []string, err error) {
 			return io.Discard
 		}
 		buffered := bufio.NewWriterSize(file, 1<<20)
-		closers = append(closers, buffered.Flush, file.Close)
+		// Unsynced, the file would still be going to disk while the first job is timed.
+		closers = append(closers, buffered.Flush, file.Sync, file.Close)
 		return buffered
 	}
 	var failure error
