@@ -74,14 +74,12 @@ func TestPlanUpgrade(t *testing.T) {
 			opts:    UpgradeOptions{MaxUnavailable: "100%"}, verdict: VerdictSafe, waves: 3,
 			also: func(t *testing.T, p *UpgradePlan) {
 				t.Helper()
-				t.Helper()
 				planHas(t, "waves", p.Waves, [][]string{{"m1"}, {"m2"}, {"a", "b", "c"}})
 			},
 		},
 		"pools run side by side": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Node("x").Label("agentpool=gpu"), f.Node("y").Label("agentpool=gpu")}, verdict: VerdictSafe, waves: 2,
 			also: func(t *testing.T, p *UpgradePlan) {
-				t.Helper()
 				t.Helper()
 				planHas(t, "faster", p.Faster, &FasterUpgrade{MaxUnavailable: 2, Waves: 1})
 			},
@@ -93,14 +91,12 @@ func TestPlanUpgrade(t *testing.T) {
 			opts:    UpgradeOptions{MaxUnavailable: "3"}, verdict: VerdictReduced, waves: 3,
 			also: func(t *testing.T, p *UpgradePlan) {
 				t.Helper()
-				t.Helper()
 				planHas(t, "bound, waits", []int{p.Bound.Count, p.Pods[0].Waits}, []int{3, 1})
 			},
 		},
 		"a pod moves again from where it landed": {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(cores("web", 1), "a"), f.Deployment(cores("api", 2), "b")}, verdict: VerdictSafe, waves: 2,
 			also: func(t *testing.T, p *UpgradePlan) {
-				t.Helper()
 				t.Helper()
 				planHas(t, "moves, interrupted", []int{p.Pods[0].Moves, p.Pods[1].Moves, len(p.Interrupted)}, []int{2, 1, 2})
 				planHas(t, "lowest cpu", p.LowestFree["cpu"], 1000)
@@ -109,7 +105,6 @@ func TestPlanUpgrade(t *testing.T) {
 		"replicas that share a node are restarted first": {
 			cluster: []f.Part{abc, f.Deployment(f.Pod("web"), "a", "a")}, opts: UpgradeOptions{Selector: "kubernetes.io/hostname=a"}, verdict: VerdictSafe, waves: 1,
 			also: func(t *testing.T, p *UpgradePlan) {
-				t.Helper()
 				t.Helper()
 				planHas(t, "restarts", p.Steps[0].Restarts, []string{"default/Deployment/web"})
 				planHas(t, "interrupted", p.Interrupted, nil)
@@ -125,14 +120,12 @@ func TestPlanUpgrade(t *testing.T) {
 			cluster: []f.Part{f.Nodes("a", "b"), f.Deployment(cores("web", 3), "a", "b")}, opts: UpgradeOptions{Surge: 1, MaxUnavailable: "0"}, verdict: VerdictSafe, waves: 2,
 			also: func(t *testing.T, p *UpgradePlan) {
 				t.Helper()
-				t.Helper()
 				planHas(t, "nodes at the end", p.After.Nodes, 2)
 			},
 		},
 		"a node that was cordoned stays so": {
 			cluster: []f.Part{f.Node("a"), f.Node("b").Cordoned()}, verdict: VerdictSafe, waves: 2,
 			also: func(t *testing.T, p *UpgradePlan) {
-				t.Helper()
 				t.Helper()
 				planHas(t, "nodes in service", p.After.Nodes, 1)
 			},
@@ -143,7 +136,6 @@ func TestPlanUpgrade(t *testing.T) {
 			},
 			opts: UpgradeOptions{Selector: "kubernetes.io/hostname=a"}, verdict: VerdictSafe, waves: 1,
 			also: func(t *testing.T, p *UpgradePlan) {
-				t.Helper()
 				t.Helper()
 				if step := p.Steps[0]; !step.Tight || !strings.Contains(step.TightBecause, "default/large-v1-0 finds no node") {
 					t.Errorf("the step is %+v", step)
@@ -407,4 +399,26 @@ func ending(t *testing.T, checks int64) context.Context {
 	ctx := &endsAfter{t.Context(), new(atomic.Int64)}
 	ctx.left.Store(checks)
 	return ctx
+}
+
+// The search asks its context at each step, so those questions count its work without a clock.
+func TestOneNodeAtATimeIsPlannedInLinearWork(t *testing.T) {
+	work := func(count int) int64 {
+		names := make([]string, count)
+		for i := range names {
+			names[i] = fmt.Sprintf("n%03d", i)
+		}
+		snapshot := f.Load(t, f.Nodes(names...), f.Deployment(f.Pod("db").OnePerNode(), names...), f.Budget("db").MaxUnavailable("1"))
+		ctx := &endsAfter{t.Context(), new(atomic.Int64)}
+		ctx.left.Store(1 << 40)
+		plan, err := PlanUpgrade(ctx, snapshot, UpgradeOptions{MaxUnavailable: "100%"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		planHas(t, "waves", len(plan.Waves), count)
+		return 1<<40 - ctx.left.Load()
+	}
+	if few, many := work(80), work(320); many > 6*few {
+		t.Errorf("four times the nodes took the work from %d to %d", few, many)
+	}
 }

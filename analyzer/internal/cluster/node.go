@@ -17,8 +17,8 @@ type Node struct {
 	Index int32
 
 	// Nominated is set where Nominees has any.
-	Nominated bool
-	dead      bool
+	Nominated   bool
+	dead, ready bool
 	// Left is what is free of the standard resources.
 	Left [standardResources]int64
 	// CPU and Memory are the allocatable amounts.
@@ -58,10 +58,12 @@ func (n *Node) Free(r Resource) int64 { return n.Allocatable.Of(r) - n.Requested
 func (n *Node) Cordoned() bool { return n.Object.Spec.Unschedulable }
 
 // Ready reports whether the kubelet is known to be running.
-func (n *Node) Ready() bool { return readiness(n.Object) == corev1.ConditionTrue }
+func (n *Node) Ready() bool { return n.ready }
 
 // Dead reports whether the kubelet is known not to be: pods deleted there stay Terminating.
 func (n *Node) Dead() bool { return n.dead }
+
+func isReady(object *corev1.Node) bool { return readiness(object) == corev1.ConditionTrue }
 
 func isDead(object *corev1.Node) bool {
 	status := readiness(object)
@@ -109,7 +111,7 @@ func (c *Cluster) AddNode(object *corev1.Node) *Node {
 func (c *Cluster) addNode(node *Node, object *corev1.Node) {
 	*node = Node{
 		Name: object.Name, Object: object, LabelsID: c.newLabelsID(object), TaintsID: c.taintsID(object),
-		Requested: node.sums[0][:], Limits: node.sums[1][:], dead: isDead(object),
+		Requested: node.sums[0][:], Limits: node.sums[1][:], dead: isDead(object), ready: isReady(object),
 	}
 	node.Index = node.LabelsID
 	allocatable := object.Status.Allocatable
@@ -138,6 +140,7 @@ func (c *Cluster) UpdateNode(node *Node, object *corev1.Node) {
 	}
 	Set(c, &node.Object, object)
 	Set(c, &node.dead, isDead(object))
+	Set(c, &node.ready, isReady(object))
 	Append(c, &c.Openings, node)
 }
 

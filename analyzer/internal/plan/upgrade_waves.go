@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"headroom/analyzer/internal/cluster"
@@ -16,6 +17,8 @@ type waveSearch struct {
 	pools int
 	// failed has the nodes that could not be drained alone when last tried.
 	failed map[*cluster.Node][]Obstacle
+	// reach, unless it is 0, is the most nodes that the next batch may have. singles counts the last waves of one node.
+	reach, singles int
 }
 
 func (s *waveSearch) setHopelessAside() {
@@ -97,7 +100,7 @@ func (s *waveSearch) orderWaves(upgrade *Upgrade, queue []*cluster.Node) {
 	for _, node := range queue {
 		s.failed[node], pools[s.poolOf[node]] = s.hopeless[node], true
 	}
-	s.pools = len(pools)
+	s.pools, s.reach, s.singles = len(pools), 0, 0
 	for stale := false; len(queue) > 0 && s.ctx.Err() == nil; {
 		wave := s.next(queue)
 		if wave == nil && !stale {
@@ -128,11 +131,13 @@ func (s *waveSearch) next(queue []*cluster.Node) *Step {
 	start, tried := s.cluster.Mark(), map[*cluster.Node]bool{}
 	var wave *Step
 	for wave == nil {
-		batch := s.pick(queue, nil, len(queue), tried)
+		batch := s.pick(queue, nil, cmp.Or(s.reach, len(queue)), tried)
 		if len(batch) == 0 || s.ctx.Err() != nil {
 			return nil
 		}
-		wave = s.narrow(batch)
+		if wave = s.narrow(batch); wave != nil && s.large {
+			s.adjustReach(len(batch), len(wave.Nodes), len(queue))
+		}
 	}
 	// What is left of the allowance goes on the nodes that the batch lost or passed over, one at a time.
 	for applied := true; ; {
@@ -154,6 +159,23 @@ func (s *waveSearch) next(queue []*cluster.Node) *Step {
 		} else {
 			s.cluster.Undo(start)
 		}
+	}
+}
+
+// adjustReach keeps batches near the width that holds. Where a budget lets out one node at a time, trying every
+// other node beside it would make the search quadratic.
+func (s *waveSearch) adjustReach(tried, held, queued int) {
+	const longRun, probeEvery = 32, 8
+	if s.singles++; held > 1 {
+		s.singles = 0
+	}
+	switch {
+	case s.singles > longRun && s.singles%probeEvery != 0:
+		s.reach = 1
+	case held*8 <= tried, held < tried && s.reach > 0:
+		s.reach = 2 * held
+	case s.reach > 0:
+		s.reach = min(4*s.reach, queued)
 	}
 }
 
