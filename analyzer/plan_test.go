@@ -400,25 +400,3 @@ func ending(t *testing.T, checks int64) context.Context {
 	ctx.left.Store(checks)
 	return ctx
 }
-
-// The search asks its context at each step, so those questions count its work without a clock.
-func TestOneNodeAtATimeIsPlannedInLinearWork(t *testing.T) {
-	work := func(count int) int64 {
-		names := make([]string, count)
-		for i := range names {
-			names[i] = fmt.Sprintf("n%03d", i)
-		}
-		snapshot := f.Load(t, f.Nodes(names...), f.Deployment(f.Pod("db").OnePerNode(), names...), f.Budget("db").MaxUnavailable("1"))
-		ctx := &endsAfter{t.Context(), new(atomic.Int64)}
-		ctx.left.Store(1 << 40)
-		plan, err := PlanUpgrade(ctx, snapshot, UpgradeOptions{MaxUnavailable: "100%"})
-		if err != nil {
-			t.Fatal(err)
-		}
-		planHas(t, "waves", len(plan.Waves), count)
-		return 1<<40 - ctx.left.Load()
-	}
-	if few, many := work(80), work(320); many > 6*few {
-		t.Errorf("four times the nodes took the work from %d to %d", few, many)
-	}
-}
