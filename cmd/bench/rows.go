@@ -154,6 +154,8 @@ func (s *suite) scaleUp() {
 func (s *suite) capacityOf(nodes int) cost {
 	d := s.resized(nodes)
 	defer s.discard(d)
+	// This shows whether the files are too large for the system to keep in memory.
+	s.baseline(fmt.Sprintf("`wc -l`, %d nodes", nodes), job{Args: append([]string{"wc", "-l"}, d.paths...)})
 	c := s.capacity(d, job{Args: d.paths})
 	s.row(fmt.Sprintf("`capacity`, JSON, %d nodes", nodes), c)
 	return c
