@@ -163,3 +163,14 @@ func TestPendingPodsAreRetried(t *testing.T) {
 		"a Job is suspended": {cluster: having(f.Nodes("a"), f.Job(f.Pod("batch"), "a", "a")), runbook: `kubectl patch job batch -p '{"spec":{"suspend":true}}'`, pods: "removed=2"},
 	})
 }
+
+func TestANomineeGivesUpItsRoom(t *testing.T) {
+	held := having(f.Nodes("a", "b"),
+		f.Pod("next").Requests("cpu=3").Selects("gpu=true").With(func(p *corev1.Pod) { p.Status.NominatedNodeName = "a" }),
+		f.Pod("other").Requests("cpu=2").Selects(corev1.LabelHostname+"=a"))
+	checkRehearsals(t, map[string]rehearsal{
+		"not while it waits":       {cluster: held, runbook: "kubectl label no b disk=ssd", pods: "none"},
+		"when it is deleted":       {cluster: held, runbook: "kubectl label no b disk=ssd; kubectl delete pod next", pods: "removed=1 started:a=1"},
+		"when it starts elsewhere": {cluster: held, runbook: "kubectl label no b disk=ssd; kubectl label no b gpu=true", pods: "started:a=1 started:b=1"},
+	})
+}

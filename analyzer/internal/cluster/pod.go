@@ -159,13 +159,19 @@ func (c *Cluster) insertPod(pod *Pod, state PodState) {
 
 // SetState changes a pod, and every sum and count that it is part of.
 func (c *Cluster) SetState(pod *Pod, state PodState) {
-	old := pod.PodState
+	old, wasWaiting := pod.PodState, pod.Waiting()
 	c.writeState(pod, state)
 	if c.recording {
 		c.onUndo(func() { c.writeState(pod, old) })
 	}
 	if old.TakesRoom() && !state.TakesRoom() {
 		Append(c, &c.Openings, old.Node)
+	}
+	// A nominee holds room only while it waits.
+	if wasWaiting && pod.Record != nil && !pod.Waiting() {
+		if node := c.Node(pod.Record.NominatedNode); node != nil {
+			Append(c, &c.Openings, node)
+		}
 	}
 }
 
