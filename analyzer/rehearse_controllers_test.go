@@ -160,6 +160,10 @@ func TestPendingPodsAreRetried(t *testing.T) {
 			cluster: webOnAB(), pods: "started:a=1 started:b=1",
 			runbook: "kubectl create quota q --hard pods=2; kubectl scale deploy web --replicas 4; kubectl delete quota q",
 		},
+		"once a node attaches more": {
+			cluster: having(f.Nodes("a"), f.Raw{f.WaitingClass("disk", f.Driver), f.AttachLimit("a", 0), f.Claim("data", "disk")}, f.Pod("p").Mounts("data")),
+			runbook: applying(t, "apply", f.Raw{f.AttachLimit("a", 1)}), pods: "started:a=1",
+		},
 		"a Job is suspended": {cluster: having(f.Nodes("a"), f.Job(f.Pod("batch"), "a", "a")), runbook: `kubectl patch job batch -p '{"spec":{"suspend":true}}'`, pods: "removed=2"},
 	})
 }

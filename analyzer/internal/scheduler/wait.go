@@ -52,7 +52,7 @@ func (s *Scheduler) digest(wait *Wait) uint64 {
 		sum += uint64(c.TaintEdits)
 	}
 	if wait.readsStorage {
-		sum += uint64(c.Claims.Edits + c.Volumes.Edits + c.StorageClasses.Edits + len(c.Openings))
+		sum += uint64(c.Claims.Edits + c.Volumes.Edits + c.StorageClasses.Edits + c.CSINodes.Edits + c.CSIDrivers.Edits + len(c.Openings))
 	}
 	return sum
 }
