@@ -53,7 +53,7 @@ type Cluster struct {
 	StorageCapacities *Store[storagev1.CSIStorageCapacity]
 
 	// Openings lists each node, every time that it may have become fit for a waiting pod.
-	Openings []*Node
+	Openings []Opening
 	// LabelEdits counts changes to the set of nodes and their labels; TaintEdits, to their taints.
 	LabelEdits, TaintEdits int
 
@@ -70,7 +70,8 @@ type Cluster struct {
 	tallyIndex     selectorIndex[*Tally]
 	held           *heldTerms
 	budgets        map[string]*namespaceBudgets
-	boundAt        map[int32]int
+	// boundAt is lowest priority first.
+	boundAt []priorityCount
 
 	journal   []func()
 	recording bool
@@ -94,7 +95,6 @@ func New(snapshot *loader.Snapshot, assumeComplete bool) (*Cluster, error) {
 		shapeBySize:    map[string]*Shape{},
 		tallies:        map[string]*Tally{},
 		budgets:        map[string]*namespaceBudgets{},
-		boundAt:        map[int32]int{},
 	}
 	c.openStores()
 	c.readNodes()

@@ -125,7 +125,7 @@ func (c *Cluster) addNode(node *Node, object *corev1.Node) {
 	Append(c, &c.Ring, node)
 	Put(c, c.nodeByName, node.Name, node)
 	Set(c, &c.LabelEdits, c.LabelEdits+1)
-	Append(c, &c.Openings, node)
+	c.noteOpening(node)
 }
 
 // UpdateNode gives a node new labels, taints, cordon or conditions. It moves no pod.
@@ -141,7 +141,7 @@ func (c *Cluster) UpdateNode(node *Node, object *corev1.Node) {
 	Set(c, &node.Object, object)
 	Set(c, &node.dead, isDead(object))
 	Set(c, &node.ready, isReady(object))
-	Append(c, &c.Openings, node)
+	c.noteOpening(node)
 }
 
 // DeleteNodes takes emptied nodes out of the cluster. It costs a pass over the nodes.

@@ -165,12 +165,12 @@ func (c *Cluster) SetState(pod *Pod, state PodState) {
 		c.onUndo(func() { c.writeState(pod, old) })
 	}
 	if old.TakesRoom() && !state.TakesRoom() {
-		Append(c, &c.Openings, old.Node)
+		c.noteOpening(old.Node)
 	}
 	// A nominee holds room only while it waits.
 	if wasWaiting && pod.Record != nil && !pod.Waiting() {
 		if node := c.Node(pod.Record.NominatedNode); node != nil {
-			Append(c, &c.Openings, node)
+			c.noteOpening(node)
 		}
 	}
 }
@@ -204,7 +204,7 @@ func (c *Cluster) occupy(pod *Pod, sign int) {
 		list = &node.Pods
 		node.Hold(pod.Shape, int64(sign))
 		node.Limits.Add(pod.Shape.Limits, int64(sign))
-		c.boundAt[pod.Shape.Priority] += sign
+		c.countBound(pod.Shape.Priority, sign)
 	}
 	if last := len(*list) - 1; sign > 0 && (last < 0 || (*list)[last].serial < pod.serial) {
 		*list = append(*list, pod)
@@ -226,16 +226,6 @@ func (n *Node) AllPods() []*Pod {
 	pods := slices.Concat(n.Pods, n.Finished)
 	slices.SortFunc(pods, BySerial)
 	return pods
-}
-
-// RunsBelow reports whether any bound pod has a lower priority.
-func (c *Cluster) RunsBelow(priority int32) bool {
-	for bound, count := range c.boundAt {
-		if bound < priority && count > 0 {
-			return true
-		}
-	}
-	return false
 }
 
 // Pod returns the pod of a name that is not Gone, or nil. It costs a pass over the namespace.

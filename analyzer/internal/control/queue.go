@@ -34,12 +34,7 @@ type group struct {
 	// early is set for an added node's DaemonSet pod, which is placed while the node starts, ahead of older pods.
 	early bool
 	// wait is nil for a group that is due a try.
-	wait *parking
-}
-
-type parking struct {
-	scheduler.Wait
-	openings int
+	wait *scheduler.Wait
 }
 
 // stalestParking bounds how many openings a parked group looks through again at each pass.
@@ -69,7 +64,7 @@ func (p *Plane) enqueue(pod *cluster.Pod) *group {
 }
 
 func (p *Plane) park(g *group) {
-	cluster.Set(p.Cluster, &g.wait, &parking{p.Scheduler.Park(g.pods[0]), len(p.Cluster.Openings)})
+	cluster.Set(p.Cluster, &g.wait, new(p.Scheduler.Park(g.pods[0])))
 }
 
 // advance drops the pods at the front that no longer wait, and reports whether any are left.
@@ -106,15 +101,15 @@ func (p *Plane) dueGroups() []*group {
 	empty := 0
 	for _, g := range p.queue.listed {
 		// Thousands of groups may be parked, so their pods are looked at only once there is a reason.
-		worth := len(g.pods) > 0 && (g.wait == nil || p.Scheduler.WorthRetrying(&g.wait.Wait))
+		worth := len(g.pods) > 0 && (g.wait == nil || p.Scheduler.WorthRetrying(g.wait))
 		switch {
-		case len(g.pods) > 0 && !worth && len(p.Cluster.Openings)-g.wait.openings <= stalestParking:
+		case len(g.pods) > 0 && !worth && p.Scheduler.Backlog(g.wait) <= stalestParking:
 		case !p.advance(g):
 			empty++
 		case worth:
 			due = append(due, g)
 		default:
-			p.park(g)
+			p.Scheduler.KeepWaiting(g.wait)
 		}
 	}
 	if empty > 16 && empty > len(p.queue.listed)/2 {
@@ -129,6 +124,11 @@ func (p *Plane) dueGroups() []*group {
 }
 
 func (p *Plane) tryFront(g *group) bool {
+	// The pods ahead may have taken the room that made the group due. Asking spares a search of every node.
+	if g.wait != nil && !p.Scheduler.WorthRetrying(g.wait) {
+		p.Scheduler.KeepWaiting(g.wait)
+		return false
+	}
 	pod := g.pods[0]
 	decision := p.Scheduler.Schedule(pod)
 	if decision.Node == nil || p.NoPreemption && len(decision.Victims) > 0 {

@@ -77,10 +77,14 @@ func namedNodes(spec *corev1.PodSpec) []string {
 }
 
 func selectorMatches(p *candidate, node *cluster.Node) rejection {
-	if p.selects != nil && p.selects.At(node.LabelsID, node) == 0 || p.pin != "" && p.pin != node.Name {
+	if !p.selectsNode(node, p.pin) {
 		return reasonSelector
 	}
 	return 0
+}
+
+func (r *rules) selectsNode(node *cluster.Node, pin string) bool {
+	return (r.selects == nil || r.selects.At(node.LabelsID, node) != 0) && (pin == "" || pin == node.Name)
 }
 
 func scorePreferredNodes(p *candidate, nodes []*cluster.Node, scores []int64) bool {

@@ -90,8 +90,8 @@ func (p *candidate) evictionOn(node *cluster.Node) *eviction {
 }
 
 // exceeds reports whether the pod is too large for the node even when it is empty.
-func (p *candidate) exceeds(node *cluster.Node) bool {
-	return slices.ContainsFunc(p.needs, func(n need) bool { return n.amount > node.Allocatable.Of(n.resource) })
+func (r *rules) exceeds(node *cluster.Node) bool {
+	return slices.ContainsFunc(r.needs, func(n need) bool { return n.amount > node.Allocatable.Of(n.resource) })
 }
 
 // splitByBudget sets apart the pods that would overdraw a budget if all were evicted in this order.

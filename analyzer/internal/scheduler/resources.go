@@ -43,10 +43,12 @@ func leastFor(needs []need) (least [cluster.PodSlots + 1]int64) {
 	return least
 }
 
-func resourcesFit(p *candidate, node *cluster.Node) rejection {
+func resourcesFit(p *candidate, node *cluster.Node) rejection { return p.shortage(node) }
+
+func (r *rules) shortage(node *cluster.Node) rejection {
 	var rejected rejection
-	for i := range p.needs {
-		if need := &p.needs[i]; need.amount > node.Free(need.resource) {
+	for i := range r.needs {
+		if need := &r.needs[i]; need.amount > node.Free(need.resource) {
 			rejected |= need.reason
 		}
 	}

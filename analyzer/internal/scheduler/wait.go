@@ -5,6 +5,7 @@ import "headroom/analyzer/internal/cluster"
 // Wait is what must change before a pod that found no node is worth trying again.
 type Wait struct {
 	pod                       *cluster.Pod
+	pin                       string
 	rules                     *rules
 	taints                    *cluster.Memo
 	tallies                   []*cluster.Tally
@@ -16,7 +17,7 @@ type Wait struct {
 // Park notes what a pod is waiting for.
 func (s *Scheduler) Park(pod *cluster.Pod) Wait {
 	r := s.rulesOf(pod)
-	wait := Wait{pod: pod, rules: r, taints: r.taints, openings: len(s.cluster.Openings)}
+	wait := Wait{pod: pod, pin: pod.Pin(), rules: r, taints: r.taints, openings: len(s.cluster.Openings)}
 	for _, rule := range r.hardSpread {
 		wait.tallies = append(wait.tallies, rule.tally)
 		wait.readsTaints = wait.readsTaints || rule.honoursTaints
@@ -62,12 +63,9 @@ func (s *Scheduler) WorthRetrying(wait *Wait) bool {
 	if s.digest(wait) != wait.digest {
 		return true
 	}
-	var last *cluster.Node
-	for _, node := range s.cluster.Openings[wait.openings:] {
-		if node == last {
-			continue
-		}
-		last = node
+	openings := s.cluster.Openings
+	for at := len(openings) - 1; at >= wait.openings; at = openings[at].RunStart - 1 {
+		node := openings[at].Node
 		if !node.Deleted && wait.taints.At(node.TaintsID, node)&(stoppedByCordon|stoppedByTaint) == 0 && s.mayHaveRoom(wait, node) {
 			return true
 		}
@@ -75,7 +73,15 @@ func (s *Scheduler) WorthRetrying(wait *Wait) bool {
 	return false
 }
 
+// Backlog is how many openings WorthRetrying has to look through.
+func (s *Scheduler) Backlog(wait *Wait) int { return len(s.cluster.Openings) - wait.openings }
+
+// KeepWaiting clears the backlog of a wait that is not worth retrying.
+func (s *Scheduler) KeepWaiting(wait *Wait) {
+	cluster.Set(s.cluster, &wait.openings, len(s.cluster.Openings))
+}
+
 func (s *Scheduler) mayHaveRoom(wait *Wait, node *cluster.Node) bool {
-	p := candidate{rules: wait.rules, pin: wait.pod.Pin()}
-	return selectorMatches(&p, node) == 0 && (resourcesFit(&p, node) == 0 || !p.exceeds(node) && s.mayPreempt(wait.pod))
+	r := wait.rules
+	return r.selectsNode(node, wait.pin) && (r.shortage(node) == 0 || s.mayPreempt(wait.pod) && !r.exceeds(node))
 }
