@@ -18,6 +18,12 @@ func (c *Cluster) Undo(mark Mark) {
 	c.journal = c.journal[:mark]
 }
 
+// Commit makes every change so far final, and frees the memory that undoing them needs. No earlier mark may be used again.
+func (c *Cluster) Commit() {
+	clear(c.journal)
+	c.journal = c.journal[:0]
+}
+
 // onUndo records how to take back a change.
 func (c *Cluster) onUndo(undo func()) {
 	if c.recording {

@@ -73,7 +73,7 @@ func (s *Search) Upgrade(controlPlane []*cluster.Node, pools []Pool) (*Upgrade, 
 	return upgrade, bound
 }
 
-// Order is Upgrade's search alone. It leaves a small cluster as it found it, and a large one upgraded.
+// Order is Upgrade's search alone. It leaves a small cluster as it found it, and a large one upgraded, past undoing.
 func (s *Search) Order(controlPlane []*cluster.Node, pools []Pool) (*Upgrade, Bound) {
 	s.spent = 0
 	search := &waveSearch{Search: s, poolOf: map[*cluster.Node]*Pool{}, hopeless: map[*cluster.Node][]Obstacle{}}

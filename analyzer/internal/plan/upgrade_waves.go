@@ -111,6 +111,10 @@ func (s *waveSearch) orderWaves(upgrade *Upgrade, queue []*cluster.Node) {
 			done := SetOf(wave.Nodes)
 			queue = slices.DeleteFunc(queue, func(node *cluster.Node) bool { return done[node] })
 		}
+		if s.large {
+			// A large cluster's one plan is never taken back.
+			s.cluster.Commit()
+		}
 		// Pods have moved, so a node that failed may go through now.
 		if !stale || s.affordable() && !s.large {
 			for node, obstacles := range s.failed {
